@@ -28,6 +28,8 @@ lint: tools
 	dev/scripts/check-hcl
 	actionlint=$$(dev/scripts/install-program actionlint) && "$$actionlint" -shellcheck= -pyflakes= examples/github-actions/*.yml
 	$(BIN)/python dev/scripts/write_compat.py --check
+	dev/scripts/install-pulumi
+	PATH=$(CURDIR)/.tools/pulumi/programs/bin:$$PATH npm --prefix .tools/pulumi/package run --silent lint
 
 test-fast: tools
 	$(PYTEST) tests/fast
@@ -49,6 +51,7 @@ bench: tools
 	$(BIN)/python -m benchmarks.applies
 	$(BIN)/python -m benchmarks.adoption
 	$(BIN)/python -m benchmarks.plans
+	$(BIN)/python -m benchmarks.previews
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.faults
 
@@ -65,4 +68,4 @@ tools:
 COMPILE := .tools/uv pip compile --quiet --universal --python-version 3.13 --generate-hashes --no-header --no-annotate
 pins:
 	$(COMPILE) dev/pins/layer.in -o layers/core/requirements.txt
-	for name in dev ministack sam ecs-deploy; do $(COMPILE) dev/pins/$$name.in -o dev/pins/$$name.txt; done
+	for name in dev ministack sam ecs-deploy pulumi; do $(COMPILE) dev/pins/$$name.in -o dev/pins/$$name.txt; done

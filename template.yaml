@@ -186,7 +186,7 @@ Resources:
       Value: !Sub
         - >-
           {"format":1,"stack":"${AWS::StackName}","version":"0.2.0","tracked":"${TrackedWorkloads}",
-          "lookup_function":"${LookupFunction}","lookup_format":3,"rollout_function":"${Rollout}",
+          "lookup_function":"${LookupFunction}","lookup_format":4,"rollout_function":"${Rollout}",
           "index_state_function":"${IndexStateFunction}","table":"${Table}","table_format":2,
           "queue_url":"${Queue}","dead_letter_queue_urls":["${DeadPrompts}","${DeadEvents}"]}
         - Rollout: !If [HasRollout, !Ref RolloutFunction, ""]
@@ -489,7 +489,8 @@ Resources:
             Action: [apprunner:DescribeService, apprunner:ListOperations]
             Resource: !Sub arn:${AWS::Partition}:apprunner:${AWS::Region}:${AWS::AccountId}:service/*
           - Effect: Allow
-            Action: [lambda:GetFunction, lambda:GetAlias, lambda:GetProvisionedConcurrencyConfig]
+            Action:
+              [lambda:GetFunction, lambda:GetFunctionConfiguration, lambda:GetAlias, lambda:GetProvisionedConcurrencyConfig]
             Resource: !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:*
           - Effect: Allow
             Action: scheduler:GetSchedule
@@ -1072,7 +1073,12 @@ Resources:
             Action: [apprunner:DescribeService, apprunner:ListOperations]
             Resource: !Sub arn:${AWS::Partition}:apprunner:${AWS::Region}:${AWS::AccountId}:service/*
           - Effect: Allow
-            Action: [lambda:GetFunction, lambda:GetAlias, lambda:GetProvisionedConcurrencyConfig, lambda:ListAliases]
+            Action:
+              - lambda:GetAlias
+              - lambda:GetFunction
+              - lambda:GetFunctionConfiguration
+              - lambda:GetProvisionedConcurrencyConfig
+              - lambda:ListAliases
             Resource: !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:*
           - Effect: Allow
             Action: scheduler:GetSchedule

@@ -123,7 +123,7 @@ Timeout = Annotated[int, Option(min=1, metavar="SECONDS", help="Give up after th
 def check(
     connection: "Connection",
     plan: Annotated[
-        str, Argument(help="The output of `terraform show -json tfplan`, or - for standard input.")
+        str, Argument(help="From `terraform show -json` or `pulumi preview --json`, or - for standard input.")
     ],
     allow: Annotated[
         list[str] | None,

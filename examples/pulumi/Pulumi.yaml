@@ -1,6 +1,3 @@
-name: checkout
-description: An ECS service under CodeDeploy whose image belongs to a pipeline
-runtime:
-  name: python
-  options:
-    virtualenv: .venv
+name: shop
+runtime: nodejs
+description: An awsx service that a pipeline deploys through CodeDeploy

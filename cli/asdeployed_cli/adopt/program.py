@@ -15,7 +15,7 @@ from typing import Any
 
 from asdeployed.model.documents import strings_at, text_at
 from asdeployed_cli.failures import Failure
-from asdeployed_cli.plans.terraform.saved_plan import document_in
+from asdeployed_cli.plans.files import document_in
 
 LOCK_FILE = ".terraform.lock.hcl"
 JOURNAL = "asdeployed-undo.json"

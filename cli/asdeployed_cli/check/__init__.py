@@ -1,7 +1,10 @@
 """`asdeployed check`: a plan, held against what is live now."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from asdeployed.model.records import PULUMI
+from asdeployed.model.wording import for_pulumi
 from asdeployed.states.resources import bears_on_images
 from asdeployed_cli.check import allowing, report, unread
 from asdeployed_cli.check.access import Access
@@ -9,13 +12,13 @@ from asdeployed_cli.check.companions import Companions
 from asdeployed_cli.check.findings import Level, PlanFinding
 from asdeployed_cli.check.gatherer import Gatherer
 from asdeployed_cli.check.judging import Part, Region
+from asdeployed_cli.check.refreshing import refreshed
 from asdeployed_cli.connection import Connection
 from asdeployed_cli.failures import Failure
+from asdeployed_cli.plans.files import USAGE, plan_in
 from asdeployed_cli.plans.model import Plan
 from asdeployed_cli.plans.regions import changes_by_region
 from asdeployed_cli.plans.terraform.data_sources import DataSources
-from asdeployed_cli.plans.terraform.reader import USAGE
-from asdeployed_cli.plans.terraform.saved_plan import plan_in
 from asdeployed_cli.saved_files import read_bytes
 
 
@@ -33,6 +36,10 @@ def check(connection: Connection, plan: Plan, allow: Sequence[str], strict: bool
     data_sources = DataSources(plan.reads)
     changes = [*plan.changes, *(each for each in plan.others if each.after.type.startswith("aws_"))]
     by_region = changes_by_region(changes, (connection.session.region_name or "") if changes else "")
+    by_region = {
+        name: [refreshed(connection.in_region(name), each) for each in there]
+        for name, there in by_region.items()
+    }
     parts = {
         name: Part.of([each for each in there if bears_on_images(each.after.type)], data_sources)
         for name, there in by_region.items()
@@ -55,6 +62,8 @@ def check(connection: Connection, plan: Plan, allow: Sequence[str], strict: bool
         of_companions |= companions.addresses
     findings += unread.not_checked(plan, of_workloads, data_sources)
 
+    if plan.tool == PULUMI:
+        findings = [replace(each, message=for_pulumi(each.message)) for each in findings]
     findings = allowing.with_allowed(findings, allow, planned)
     findings.sort(key=lambda each: (each.allowed, list(Level).index(each.level), str(each.workload)))
     used = {family for intent in intents if not intent.is_registration for family in intent.families}

@@ -39,7 +39,7 @@ class PlanFinding:
     kind: Kind
     level: Level
     message: str
-    """Its first line has only our own words. Any further lines are HCL, with the user's addresses."""
+    """Its first line has only our own words. Any further lines are code, with the user's addresses."""
     workload: Workload | None = None
     address: str = ""
     container: str | None = None

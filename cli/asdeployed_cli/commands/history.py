@@ -62,5 +62,6 @@ def _as_json(deploy: Deploy) -> dict[str, object]:
         "task_definition": deploy.release.task_definition,
         **traffic_fields(deploy.release),
         "deployed_by": deploy.by.actor if deploy.by else None,
+        "tool": (deploy.by and deploy.by.tool) or None,
         "by_terraform": deploy.by.tool == TERRAFORM if deploy.by else None,
     }

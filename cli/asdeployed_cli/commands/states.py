@@ -14,7 +14,7 @@ from asdeployed_cli.connection import Connection
 from asdeployed_cli.failures import Failure
 from asdeployed_cli.saved_files import read_bytes
 
-USAGE = "Run `terraform state pull | asdeployed state push`."
+USAGE = "Pipe `terraform state pull` or `pulumi stack export` into `asdeployed state push`."
 HOW_TO_INDEX = (
     "Set the stack's StateSources, or use `asdeployed state push`. "
     "A state that was just written to S3 may take 5 minutes to be found."

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from asdeployed.model.records import TERRAFORM
 from asdeployed.states.resources import Resource
 
 
@@ -29,6 +30,8 @@ class Change:
     """Left over from an earlier replacement."""
     previous_address: str = ""
     """Where the state has it, if the plan moves it."""
+    is_refreshed: bool = True
+    """If not, `before` is what the state holds, and may not be what is live."""
 
     @property
     def address(self) -> str:
@@ -61,3 +64,4 @@ class Plan:
     """The same for all other types."""
     reads: list[Resource]
     """Data sources. One that is put off until apply has UNKNOWN for its results."""
+    tool: str = TERRAFORM

@@ -13,10 +13,11 @@ def run(
     cwd: Path | None = None,
     stdin: str = "",
     ok: Collection[int] | None = (0,),
+    timeout: float = 1800,
 ) -> subprocess.CompletedProcess[str]:
     """Raises with the output unless the exit code is in `ok`. With `ok=None`, any will do."""
     result = subprocess.run(
-        command, cwd=cwd, env=env, input=stdin, capture_output=True, text=True, timeout=1800
+        command, cwd=cwd, env=env, input=stdin, capture_output=True, text=True, timeout=timeout
     )
     if ok is not None and result.returncode not in ok:
         shown = " ".join(map(str, command))

@@ -28,8 +28,8 @@ class Provider:
     It serves one command at a time.
     """
 
-    def __init__(self, sandbox: Sandbox) -> None:
-        self._sandbox = sandbox
+    def __init__(self, sandbox: Sandbox, variables: Mapping[str, str] | None = None) -> None:
+        self._sandbox, self._variables = sandbox, dict(variables or {})
         self._process: subprocess.Popen[bytes] | None = None
         self._scratch = TemporaryDirectory()
         self._env: dict[str, str] = {}
@@ -61,7 +61,11 @@ class Provider:
         return self._env
 
     def _start(self, binary: Path) -> dict[str, str]:
-        env = self._sandbox.env | {"GOGC": "200", "PLUGIN_UNIX_SOCKET_DIR": self._scratch.name}
+        env = (
+            self._sandbox.env
+            | self._variables
+            | {"GOGC": "200", "PLUGIN_UNIX_SOCKET_DIR": self._scratch.name}
+        )
         output = Path(self._scratch.name) / "output"
         with output.open("w") as file:
             self._process = subprocess.Popen(

@@ -9,7 +9,7 @@ from unittest.mock import patch
 
 from asdeployed_cli import connection
 from asdeployed_cli.check import check
-from asdeployed_cli.plans.terraform.saved_plan import plan_in
+from asdeployed_cli.plans.files import plan_in
 from aws.in_process.account import TERRAFORM, Account
 from aws.in_process.wiring import COMMAND_LINE
 from aws.sandbox.template import REGION

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from asdeployed_cli.failures import Failure
+from asdeployed_cli.plans.files import plan_in
 from asdeployed_cli.plans.intents import Intents
 from asdeployed_cli.plans.terraform.data_sources import DataSources
-from asdeployed_cli.plans.terraform.saved_plan import plan_in
 from aws.in_process.account import TERRAFORM
 from aws.in_process.services.ecr import REGISTRY
 from tests.fast.cli.terraform_json import (

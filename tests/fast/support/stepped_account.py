@@ -5,7 +5,6 @@ import io
 import json
 import logging
 import math
-import time
 from copy import deepcopy
 from itertools import count
 from types import SimpleNamespace
@@ -23,8 +22,7 @@ class SteppedAccount(Account):
     """Calls take no time, and events, messages and deployments wait until the test moves them on."""
 
     def __init__(self):
-        # The Pulumi example reads the real clock.
-        super().__init__(start=float(int(time.time())), check_replies=True)
+        super().__init__(check_replies=True)
         self.clock, self.simulator, self.switches = self.loop, self.platforms.live, self.world.switches
         self.events, self.calls, self._waiting_invocations = [], [], []
         self.checks_requests = True

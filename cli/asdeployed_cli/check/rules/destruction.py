@@ -1,5 +1,6 @@
 """Workloads that a plan destroys, and whether another takes the place of one."""
 
+import json
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
@@ -7,6 +8,7 @@ from typing import NamedTuple
 
 from asdeployed.decisions.replacements import Step, repository_of
 from asdeployed.model.releases import Images
+from asdeployed.model.wording import is_pulumis
 from asdeployed.platforms import PLATFORMS
 from asdeployed_cli.check.evidence import Evidence
 from asdeployed_cli.check.findings import Kind, Level, PlanFinding, error, note, warning
@@ -58,6 +60,8 @@ class Succession:
 
 
 def not_moved(old: Intent, new: Intent) -> PlanFinding:
+    if is_pulumis(old.address):
+        return replace(NOT_MOVED, message=f"{NOT_MOVED.message}\naliases: [{json.dumps(old.address)}]")
     block = f"moved {{\n  from = {printable(old.address)}\n  to   = {printable(new.address)}\n}}"
     return replace(NOT_MOVED, message=f"{NOT_MOVED.message}\n{block}")
 

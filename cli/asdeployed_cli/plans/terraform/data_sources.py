@@ -12,8 +12,9 @@ from asdeployed.model.releases import Images, Traffic
 from asdeployed.platforms.base import UNKNOWN
 from asdeployed.platforms.lambda_aliases import LambdaAliases
 from asdeployed.states.addresses import enclosing, keys_in, without_keys
+from asdeployed.states.declarations import is_definition
 from asdeployed.states.markers import marker_in, parsed_json, reply_in
-from asdeployed.states.resources import Resource
+from asdeployed.states.resources import Protection, Resource
 from asdeployed_cli.plans.model import Change
 
 # Where one of these is put off until apply, its type is all that tells that it reads what is deployed.
@@ -36,6 +37,8 @@ class OurModule:
     """What it found deployed. None if its reads wait for the apply."""
     shipping: Images = field(default_factory=dict, repr=False)
     """What Terraform means to deploy over that, as the last writer."""
+    replacing: Images = field(default_factory=dict, repr=False)
+    """What those are to replace, where that is all that is known of what it found."""
     removing: frozenset[str] = frozenset()
     """The names that the configuration has dropped, such as `app.environment.KEY`."""
     registers: bool = False
@@ -46,9 +49,8 @@ class OurModule:
     """For an alias that Terraform means to move, the version that it found and the one that it gives."""
 
     def ships(self, container: str, running: str, planned: str) -> bool:
-        return bool(
-            self.found and (self.found.get(container), self.shipping.get(container)) == (running, planned)
-        )
+        over = (self.found or self.replacing).get(container)
+        return (over, self.shipping.get(container)) == (running, planned)
 
     def moves(self, running: Traffic, planned: Traffic) -> bool:
         """Whether it means to take the alias to this version, from where that still is."""
@@ -85,6 +87,8 @@ class DataSources:
     def module_feeding(self, change: Change, workload: str) -> OurModule | None:
         """The one for this workload if there is one, and otherwise the first."""
         resource = change.after
+        if resource.protection:
+            return _our_package(workload, resource.protection, is_definition(resource))
         # Dependencies are transitive, and are only needed where a local hides a reference.
         modules = (
             [self._modules[resource.module]]
@@ -110,6 +114,21 @@ class DataSources:
             instances = self._by_block.get(without_keys(name), {})
             if module := self._modules.get(name) or instances.get(resource.keys):
                 yield module
+
+
+def _our_package(workload: str, protection: Protection, registers: bool) -> OurModule:
+    """A preview shows what a Pulumi package remembers, and not what it asked."""
+    memory = protection.memory
+    return OurModule(
+        workload,
+        fixed=protection.fixed,
+        environment=protection.variables,
+        shipping={name: memory.declared.get(name, "") for name in memory.shipping},
+        replacing={name: shipment.over for name, shipment in memory.shipping.items()},
+        removing=frozenset(memory.removed),
+        registers=registers,
+        keeps_names=registers and memory.names is not None,
+    )
 
 
 def _our_modules(reads: list[Resource]) -> dict[str, OurModule]:

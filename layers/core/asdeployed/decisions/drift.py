@@ -9,6 +9,7 @@ from asdeployed.decisions.replacements import Deployer, deployer_of
 from asdeployed.decisions.reverts import APPLY_TAKES, STATE_FOLLOWS_WITHIN
 from asdeployed.model.arns import name_of, revision_of
 from asdeployed.model.records import Coverage, Deploy, Doubt, Drift, Mark, Outcome, Record, StateDeclaration
+from asdeployed.model.wording import for_pulumi, is_pulumis
 
 WORST_FIRST = (Mark.AT_RISK, Mark.UNKNOWN, Mark.ABSORBED, Mark.IN_SYNC)
 DOUBTS = {
@@ -92,6 +93,7 @@ def artifacts_behind(record: Record, declaration: StateDeclaration | Drift) -> l
 
 def _judge_declaration(record: Record, declaration: StateDeclaration, now: float) -> Drift:
     def marked(mark: Mark, reason: str = "") -> Drift:
+        reason = for_pulumi(reason) if is_pulumis(declaration.address) else reason
         return Drift(
             mark, reason, declaration.state, declaration.address, declaration.images, declaration.traffic
         )

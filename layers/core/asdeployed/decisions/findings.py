@@ -9,6 +9,8 @@ from asdeployed.decisions.lifecycle import Expiry
 from asdeployed.decisions.reverts import APPLY_TAKES, STATE_FOLLOWS_WITHIN, undone_by_terraform
 from asdeployed.model.images import parse_ecr_image
 from asdeployed.model.records import (
+    PULUMI,
+    TERRAFORM,
     Coverage,
     Deploy,
     Doubt,
@@ -22,6 +24,7 @@ from asdeployed.model.records import (
 )
 from asdeployed.model.releases import Contents, describe_images
 from asdeployed.model.times import MINUTE, format_time
+from asdeployed.model.wording import is_pulumis
 
 OUTBOX_LIMIT = 50
 # A pipeline that pushes the deployed tag usually deploys it next.
@@ -239,8 +242,13 @@ def _reverted(record: Record, evidence: Evidence, now: float) -> Iterator[Findin
             "restore_images": str(lost.release.traffic or describe_images(restore)),
             "deployed_images": record.release.describe(),
             "deployed_by": _deployer(last),
+            "tool": last.by.tool if last.by else _tool_of(evidence),
         }
         yield Finding(FindingKind.REVERTED, str(last.number), details)
+
+
+def _tool_of(evidence: Evidence) -> str:
+    return PULUMI if any(is_pulumis(each.address) for each in evidence.declarations) else TERRAFORM
 
 
 def _claimed_twice(record: Record, evidence: Evidence, now: float) -> Iterator[Finding]:

@@ -11,7 +11,7 @@ from asdeployed.aws.clock import Clock
 from asdeployed.aws.errors import AWS_ERRORS, THROTTLED, error_code, is_transient
 from asdeployed.aws.request_parsing import BadRequest
 from asdeployed.decisions.sources import CannotTell
-from asdeployed.lookup import alias, alias_move, deployed, placement, questions, registration
+from asdeployed.lookup import alias, alias_move, deployed, placement, pulumi, questions, registration
 from asdeployed.lookup.observer import Busy, Observer
 from asdeployed.model.documents import text_at
 from asdeployed.model.ids import BadWorkload
@@ -42,7 +42,8 @@ class Lookup:
         if not text_at(request, "question"):
             # The short form is answered with a record's fields, whatever the answer.
             reply |= {"format": RECORD_FORMAT, "images": {}, "task_definition": None, "moved_tags": []}
-        return reply | self._patiently(name, lambda: self._answer(request), seconds_left)
+        reply |= self._patiently(name, lambda: self._answer(request), seconds_left)
+        return pulumi.reworded(reply) if text_at(request, "question") == "pulumi" else reply
 
     def _answer(self, request: object) -> Reply:
         match question := questions.read_question(request):
@@ -58,6 +59,8 @@ class Lookup:
                 return alias.what_alias_serves(self.aws, self.observer, question)
             case questions.MayAliasMove():
                 return alias_move.may_alias_move(self.aws, self.observer, question)
+            case questions.WhatToGive():
+                return pulumi.what_to_give(self.aws, self.observer, question)
 
     def _patiently(self, name: str, answer: Callable[[], Reply], seconds_left: Callable[[], float]) -> Reply:
         """Whatever goes wrong, the answer is `refused`, `busy` or `unknown`, with the cause and the cure."""

@@ -30,13 +30,18 @@ from asdeployed.storage.layout import traffic_fields
 from asdeployed.storage.memories import memory_text
 
 
-def what_is_deployed(observer: Observer, question: WhatIsDeployed) -> dict[str, Any]:
+def what_is_deployed(
+    observer: Observer, question: WhatIsDeployed, memory: Memory | None = None
+) -> dict[str, Any]:
+    """`memory` is for a tool that has it at hand."""
     workload, declared = parse_workload(question.workload), question.declaration()
     aws, observed = observer.platforms[workload.kind].aws, observer.observe(workload)
-    memory = (question.memory and observer.memories.load(question.memory)) or Memory(question.workload)
+    memory = (
+        memory or (question.memory and observer.memories.load(question.memory)) or Memory(question.workload)
+    )
     source = _source(observer, workload, observed, question, memory)
     release = source.deployed.release if source.deployed else None
-    environment = environment_of(aws, source.deployed, question.environment)
+    environment = environment_of(observer.platforms, source.deployed, question.environment)
     if question.conceal:
         environment = {c: {name: encoded(v) for name, v in each.items()} for c, each in environment.items()}
     notes = [Note("source", source.warning)] if source.warning else []

@@ -140,7 +140,30 @@ class HasPlacement:
     placement: PlacementArguments
 
 
-Question = WhatIsDeployed | WhatToRegister | IsAsPlanned | HasPlacement | WhatAliasServes | MayAliasMove
+@dataclass(frozen=True)
+class WhatToGive:
+    """One resource of a Pulumi program. Its inputs and its state are as Pulumi spells them."""
+
+    type: str
+    name: str
+    stack: str
+    inputs: dict[str, Any]
+    is_preview: bool = False
+    ignoring: Names = frozenset()
+    """The program's own `ignoreChanges`."""
+    options: dict[str, Any] = field(default_factory=dict)
+    unprotected: Names = frozenset()
+    own_options: dict[str, Any] = field(default_factory=dict)
+    last: dict[str, Any] = field(default_factory=dict)
+    related: list[dict[str, Any]] = field(default_factory=list)
+    definitions: list[dict[str, Any]] = field(default_factory=list)
+    """The `definition` in the reply for each task definition that it depends on."""
+    rollout_function: str = ""
+
+
+Question = (
+    WhatIsDeployed | WhatToRegister | IsAsPlanned | HasPlacement | WhatAliasServes | MayAliasMove | WhatToGive
+)
 _QUESTIONS: dict[str, type[Question]] = {
     "deployed": WhatIsDeployed,
     "registration": WhatToRegister,
@@ -148,6 +171,7 @@ _QUESTIONS: dict[str, type[Question]] = {
     "placement": HasPlacement,
     "alias": WhatAliasServes,
     "alias_move": MayAliasMove,
+    "pulumi": WhatToGive,
 }
 
 

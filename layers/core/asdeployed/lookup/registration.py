@@ -41,12 +41,15 @@ from asdeployed.task_definitions.registration import Revisions, Undeclared, deci
 DEPLOYS_READ = 10
 
 
-def what_to_register(aws: Aws, observer: Observer, question: WhatToRegister) -> dict[str, Any]:
+def what_to_register(
+    aws: Aws, observer: Observer, question: WhatToRegister, *, tracks_latest: bool = True
+) -> dict[str, Any]:
+    """`tracks_latest` is for a resource that the provider compares with its family's newest revision."""
     model = task_definitions.model()
     configured = respell(to_fields(question.settings) | {CONTAINERS: question.containers}, model)
     owned, memory = question.deploy_owned, parse_memory(question.memory)
     _require_ownable(owned.fields, model)
-    revisions = _revisions(aws, question, configured.get("family", ""))
+    revisions = _revisions(aws, question, configured.get("family", "") if tracks_latest else None)
     others, running, after = Undeclared(), frozenset[str](), None
     if memory:
         others, running, after = _names(aws, observer, question, names_in(configured), revisions, memory)
@@ -150,8 +153,9 @@ def _require_ownable(fields: frozenset[str], model: Model) -> None:
         )
 
 
-def _revisions(aws: Aws, question: WhatToRegister, family: str) -> Revisions:
-    newest, arn = task_definitions.read_if_any(aws, family), question.deployed_revision
+def _revisions(aws: Aws, question: WhatToRegister, family: str | None) -> Revisions:
+    newest = None if family is None else task_definitions.read_if_any(aws, family)
+    arn = question.deployed_revision
     if not arn or (newest and newest["taskDefinitionArn"] == arn):
         return Revisions(newest if arn else None, question.is_live, newest)
     # Overriding every container is the way past a revision that has been deleted.

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from asdeployed.model.documents import dig, text_at
-from asdeployed.model.records import TERRAFORM, Attribution
+from asdeployed.model.records import PULUMI, TERRAFORM, Attribution
 from asdeployed.model.times import parse_time
 
 MASKED = "HIDDEN_DUE_TO_SECURITY_REASONS"
-# By a word in its user agent.
-_TOOLS = {"terraform": TERRAFORM, "opentofu": TERRAFORM}
+# By a word in its user agent. Pulumi's plugin wraps Terraform's provider, and may name both.
+_TOOLS = {"pulumi": PULUMI, "terraform": TERRAFORM, "opentofu": TERRAFORM}
 
 
 class NotUnderstood(Exception):

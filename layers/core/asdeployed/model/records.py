@@ -13,6 +13,7 @@ from asdeployed.model.releases import (
 )
 
 TERRAFORM = "terraform"
+PULUMI = "pulumi"
 """The name of that tool, and of OpenTofu, which manages the same states."""
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from botocore.exceptions import ClientError
@@ -9,7 +10,7 @@ from botocore.exceptions import ClientError
 from asdeployed.aws.clients import pages_without_paginator
 from asdeployed.aws.errors import error_code, is_transient
 from asdeployed.model.arns import parse_arn
-from asdeployed.model.documents import text_at
+from asdeployed.model.documents import strings_at, text_at
 from asdeployed.model.events import Event, EventSource, NotUnderstood
 from asdeployed.model.ids import Scope, Workload
 from asdeployed.model.records import Record
@@ -52,6 +53,10 @@ SERVICE = ResourceType(
     named_by=("service_name",),
     paths=lambda _: {MAIN: ("source_configuration", "image_repository", "image_identifier")},
     block="source_configuration",
+    variables=(
+        *("source_configuration", 0, "image_repository", 0),
+        *("image_configuration", 0, "runtime_environment_variables"),
+    ),
     sends_image=frozenset({"source_configuration"}),
     redeploys=frozenset(
         {
@@ -100,6 +105,15 @@ class AppRunner(Platform):
         if isinstance(seen, Observation) and not (known and known.release == seen.release):
             self._require_same_image(seen)
         return seen
+
+    def variables_of(self, workload: Workload, arn: str) -> Mapping[str, str] | None:
+        try:
+            source = self.aws.apprunner.describe_service(ServiceArn=arn)["Service"]["SourceConfiguration"]
+        except ClientError as error:
+            if error_code(error) == "ResourceNotFoundException":
+                return None
+            raise
+        return strings_at(source, "ImageRepository", "ImageConfiguration", "RuntimeEnvironmentVariables")
 
     def survey(self, scope: Scope) -> Fingerprints:
         survey: Fingerprints = {}

@@ -116,6 +116,8 @@ class ResourceType:
     """An update sends the image only if one of these has changed. None if every update does."""
     redeploys: frozenset[str] = frozenset()
     """Changing one of these deploys what is already there, which pulls its tags again."""
+    variables: ArgumentPath = ()
+    """Where it has its environment, which an update sends whole."""
 
 
 class Platform(ABC):
@@ -196,6 +198,10 @@ class Platform(ABC):
 
     def code_of(self, workload: Workload, version: str | None = None) -> Code | None:
         """That of a published version, or else the current one. None if there is no such code."""
+        return None
+
+    def variables_of(self, workload: Workload, arn: str) -> Mapping[str, str] | None:
+        """For one that has no revisions. None if it is gone, or a key hides them. They may be secrets."""
         return None
 
     def scopes(self) -> list[Scope]:

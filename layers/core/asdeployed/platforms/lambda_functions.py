@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,7 @@ from botocore.exceptions import ClientError
 
 from asdeployed.aws.clients import Aws
 from asdeployed.aws.errors import error_code
-from asdeployed.model.documents import list_at, text_at
+from asdeployed.model.documents import dig, list_at, strings_at, text_at
 from asdeployed.model.events import Event, EventSource, NotUnderstood
 from asdeployed.model.ids import Scope, Workload
 from asdeployed.model.images import pinned_digest
@@ -92,6 +93,7 @@ FUNCTION = ResourceType(
     argument="image_uri",
     named_by=("function_name",),
     image_if=("package_type", "Image"),
+    variables=("environment", 0, "variables"),
     sends_image=frozenset({"image_uri", "architectures", "source_code_hash", "code_sha256", *_PACKAGE}),
 )
 
@@ -146,6 +148,19 @@ class LambdaFunctions(Platform):
             fingerprint="" if phase is Phase.DEPLOYING else _fingerprint(function),
             digests={MAIN: digest} if digest else {},
             as_of=modified_at or 0,
+        )
+
+    def variables_of(self, workload: Workload, arn: str) -> Mapping[str, str] | None:
+        try:
+            function = self.aws.lambda_.get_function_configuration(FunctionName=workload.names[0])
+        except ClientError as error:
+            if error_code(error) == "ResourceNotFoundException":
+                return None
+            raise
+        return (
+            None
+            if dig(function, "Environment", "Error")
+            else strings_at(function, "Environment", "Variables")
         )
 
     def code_of(self, workload: Workload, version: str | None = None) -> Code | None:

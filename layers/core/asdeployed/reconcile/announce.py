@@ -7,8 +7,9 @@ from collections.abc import Sequence
 from asdeployed.aws.clients import Aws
 from asdeployed.aws.settings import Settings
 from asdeployed.model.ids import Workload
-from asdeployed.model.records import Finding, FindingKind
+from asdeployed.model.records import PULUMI, Finding, FindingKind
 from asdeployed.model.times import format_time
+from asdeployed.model.wording import for_pulumi, is_pulumis
 
 SOURCE = "asdeployed"
 EVENT_FORMAT = 1
@@ -67,11 +68,16 @@ class NotAnnounced(Exception):
 
 
 def headline(workload: Workload, finding: Finding) -> str:
-    return WORDS[finding.kind][0].format(workload=workload)
+    return _words(finding)[0].format(workload=workload)
 
 
 def explain(workload: Workload, finding: Finding) -> str:
-    return WORDS[finding.kind][1].format(workload=workload, **finding.details)
+    return _words(finding)[1].format(workload=workload, **finding.details)
+
+
+def _words(finding: Finding) -> list[str]:
+    is_of_pulumi = finding.details.get("tool") == PULUMI or is_pulumis(finding.details.get("address", ""))
+    return [for_pulumi(each) if is_of_pulumi else each for each in WORDS[finding.kind]]
 
 
 class Announcer:

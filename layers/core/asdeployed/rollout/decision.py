@@ -48,7 +48,7 @@ class Unchanged:
 
 def description(request: Request) -> str:
     """CreateDeployment has no idempotency token, so a deployment's description stands in for one."""
-    return f"{_same_change(request)}{request.attempt}"
+    return f"{_same_change(request)}{request.attempt} {request.tool}".rstrip()
 
 
 def _same_change(request: Request) -> str:

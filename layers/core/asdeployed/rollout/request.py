@@ -9,6 +9,7 @@ from typing import Annotated
 
 from asdeployed.aws.request_parsing import BadRequest, Must, parse_request
 from asdeployed.model.documents import dig
+from asdeployed.model.records import PULUMI
 from asdeployed.rollout.placement import Capacity, Network, Placement, Target
 
 REQUEST_FORMAT = 1
@@ -47,6 +48,7 @@ Wait = Annotated[
         lambda v: type(v) is int and 0 <= v <= LONGEST_WAIT,
     ),
 ]
+Tool = Annotated[str, Must(f'"{PULUMI}", or left out', lambda v: v == PULUMI)]
 Hooks = Annotated[
     dict[str, Text],
     Must(
@@ -73,6 +75,7 @@ class Request:
     """The same for every request to make this change."""
     attempt: str
     """The same only for retries of one invocation."""
+    tool: str = ""
 
 
 @dataclass(frozen=True)
@@ -128,6 +131,7 @@ class _Document(PlacementArguments):
     live_task_definition: Revision | None = None
     hooks: Hooks | None = None
     wait_seconds: Wait = DEFAULT_WAIT
+    tool: Tool = ""
 
 
 def read_request(document: object) -> Request:
@@ -147,6 +151,7 @@ def read_request(document: object) -> Request:
         wait_seconds=given.wait_seconds,
         change=_digest([dig(document, name) for name in _CHANGE]),
         attempt=_digest(given.token),
+        tool=given.tool,
     )
 
 

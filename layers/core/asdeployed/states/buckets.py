@@ -24,6 +24,9 @@ HEAD_BYTES = 4096
 LIKELY = 2
 ARCHIVED = "InvalidObjectState"
 _NEVER_A_STATE = re.compile(r"(/|\.tflock|\.backup|\.bak|\.lock\.info)\Z")
+# Beside its states, Pulumi keeps their history, backups and locks.
+_PULUMIS = re.compile(r"/\.pulumi/")
+_PULUMIS_STATE = re.compile(r"/\.pulumi/stacks/.+\.json(\.gz|\.zst)?\Z")
 _HINTS_AT_A_STATE = re.compile(r"state|terraform|tofu|env:|(\A|/)[^/.]+\Z", re.IGNORECASE)
 # Every version writes these among its first few fields, encrypted or not.
 _STARTS_LIKE_A_STATE = re.compile(
@@ -46,13 +49,15 @@ class Download:
 def is_watched(location: str, sources: tuple[str, ...]) -> bool:
     """A source is a bucket, a folder in one, or a single key."""
     is_inside = any(f"{location}/".startswith(f"s3://{source.rstrip('/')}/") for source in sources)
-    return is_inside and not _NEVER_A_STATE.search(location)
+    is_beside_a_state = _PULUMIS.search(location) and not _PULUMIS_STATE.search(location)
+    return is_inside and not (is_beside_a_state or _NEVER_A_STATE.search(location))
 
 
 def likelihood(location: str) -> int:
     """How much the name suggests a state, from 0 to LIKELY."""
     key = location.removeprefix("s3://").partition("/")[2]
-    return LIKELY if key.endswith(".tfstate") else int(bool(_HINTS_AT_A_STATE.search(key)))
+    is_named_so = key.endswith(".tfstate") or _PULUMIS_STATE.search(location)
+    return LIKELY if is_named_so else int(bool(_HINTS_AT_A_STATE.search(key)))
 
 
 class Buckets:
@@ -89,7 +94,7 @@ class Buckets:
             try:
                 head = body.read(HEAD_BYTES)
                 looks_like_one = _STARTS_LIKE_A_STATE.match(head)
-                if not (was_state or key.endswith(".tfstate") or looks_like_one):
+                if not (was_state or likelihood(location) == LIKELY or looks_like_one):
                     return Download(etag, written_at, problem=NotAState())
                 if reply["ContentLength"] > MAX_BYTES:
                     return Download(etag, written_at, problem=Unreadable(TOO_LARGE))

@@ -8,13 +8,15 @@ from asdeployed.model.documents import strings_at, text_at
 from asdeployed.model.ids import Family, Workload
 from asdeployed.model.records import StateDeclaration
 from asdeployed.platforms import PLATFORMS, RESOURCE_TYPES
-from asdeployed.platforms.base import DeclaredImages
+from asdeployed.platforms.base import UNKNOWN, DeclaredImages
+from asdeployed.platforms.ecs import SERVICE
 from asdeployed.states.declarations import Definitions, declared_by, images_of, is_definition
 from asdeployed.states.reads import Reads
 from asdeployed.states.resources import Resource
 from asdeployed.states.state import parse_state
 
 SILENCE_TAG = ("asdeployed:drift", "ignore")
+HIDDEN = "a secret hides its images"
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,8 @@ def index_state(data: bytes, location: str, prefix: str, account_region: Account
     in_use: set[str] = set()
     for resource in state.resources:
         declared = None if is_definition(resource) else declared_by(resource)
-        if declared and (declared.runs_images or declared.traffic) and account_region.holds(declared.arn):
+        is_a_workload = declared and (declared.runs_images or declared.traffic or _is_hidden(resource))
+        if declared and is_a_workload and account_region.holds(declared.arn):
             in_use.add(family_of(declared.task_definition or ""))
             workloads.setdefault(
                 declared.workload, _of_workload(location, resource, declared, definitions, reads)
@@ -66,9 +69,14 @@ def _of_workload(
     if named and (own := definitions.behind(resource, named)):
         holder = _newest(own)
         images = images_of(holder)
+    is_bare = bool(named) and revision_of(named or "") is None
+    if holder.protection and not (holder is resource or resource.type == SERVICE.name or is_bare):
+        # It is given the revision in the state, and not the one that our package would choose.
+        holder = replace(holder, protection=None)
+    if _is_hidden(holder):
+        images = holder.protection.memory.declared if holder.protection else {}
     artifacts = declared.traffic.artifacts if declared.traffic else images
     follows = reads.followed(str(declared.workload), holder, artifacts)
-    is_bare = bool(named) and revision_of(named or "") is None
     return StateDeclaration(
         subject=declared.workload,
         state=location,
@@ -84,6 +92,7 @@ def _of_workload(
         revision=_plain_revision(holder, reads),
         unproven=reads.unproven(str(declared.workload), holder, images),
         memory=reads.memory_key(str(declared.workload)),
+        unreadable=HIDDEN if _is_hidden(holder) and not images else "",
     )
 
 
@@ -107,7 +116,15 @@ def _of_family(
         unproven=tuple(
             sorted({name for each in others for name in reads.unproven(each, definition, images)})
         ),
+        unreadable=HIDDEN if _is_hidden(definition) else "",
     )
+
+
+def _is_hidden(resource: Resource) -> bool:
+    """Pulumi encrypts the whole of a value that has a secret in it."""
+    kind, declared = RESOURCE_TYPES[resource.type], declared_by(resource)
+    images = declared.images.values() if declared else ()
+    return UNKNOWN in (*map(resource.attributes.get, (kind.argument, kind.block)), *images)
 
 
 def _is_refreshed(holder: Resource) -> bool:
@@ -118,7 +135,7 @@ def _is_refreshed(holder: Resource) -> bool:
 
 def _plain_revision(holder: Resource, reads: Reads) -> int:
     """Our module hands out other revisions than the one that it holds."""
-    is_plain = is_definition(holder) and not reads.marked_beside(holder)
+    is_plain = is_definition(holder) and not (holder.protection or reads.marked_beside(holder))
     return revision_of(text_at(holder.attributes, "arn")) or 0 if is_plain else 0
 
 

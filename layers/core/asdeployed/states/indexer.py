@@ -15,7 +15,7 @@ from asdeployed.model.ids import Family, Workload
 from asdeployed.model.records import StateDeclaration
 from asdeployed.model.requests import Cause, ReconcileRequest
 from asdeployed.platforms import is_known, task_definitions
-from asdeployed.states.buckets import BucketRefused, Buckets, Download, is_watched
+from asdeployed.states.buckets import LIKELY, BucketRefused, Buckets, Download, is_watched, likelihood
 from asdeployed.states.index import StateIndex, index_state
 from asdeployed.states.resources import Unreadable
 from asdeployed.states.state import NotAState
@@ -113,7 +113,7 @@ class Indexer:
                 replace(entry, is_state=True), self._parse(location, download), download.written_at
             )
         except Unreadable as error:
-            if isinstance(error, NotAState) and not entry.is_state and not location.endswith(".tfstate"):
+            if isinstance(error, NotAState) and not entry.is_state and likelihood(location) < LIKELY:
                 return self._store(entry, StateIndex())
             return self._store_unreadable(replace(entry, is_state=True), str(error))
 

@@ -64,6 +64,8 @@ class Reads:
 
     def followed(self, workload: str, holder: Resource, images: Images) -> tuple[str, ...]:
         """The containers, of those that the resource holds, whose image appears to follow deploys."""
+        if holder.protection:
+            return tuple(sorted(images.keys() - holder.protection.fixed))
         markers = self._markers.get(workload, {})
         if holder.module in markers:
             return tuple(sorted(images.keys() & markers[holder.module]))
@@ -91,7 +93,7 @@ class Reads:
     def unproven(self, workload: str, holder: Resource, images: Images) -> tuple[str, ...]:
         """Where the read could be there for a label, while the image is written out and happens to agree."""
         declared = self._declared(workload)
-        if holder.module in self._markers.get(workload, {}):
+        if holder.protection or holder.module in self._markers.get(workload, {}):
             return ()
         return tuple(
             name

@@ -2,12 +2,24 @@
 
 from dataclasses import dataclass, field
 
+from asdeployed.model.memory import Memory
 from asdeployed.platforms import RESOURCE_TYPES
 from asdeployed.platforms.base import Attributes
 
 
 class Unreadable(Exception):
     """The message gives the cause and the cure. States and plans hold secrets, so it quotes neither."""
+
+
+@dataclass(frozen=True)
+class Protection:
+    """What one of our Pulumi packages does for a resource."""
+
+    fixed: frozenset[str]
+    """The containers that do not follow deploys."""
+    variables: frozenset[str]
+    """Those that keep their deployed values."""
+    memory: Memory
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +45,15 @@ class Resource:
     """Those of the data sources among its `references`."""
     has_hidden_references: bool = False
     """That expression also names something of which the plan does not tell what it is made."""
+    protection: Protection | None = None
+
+
+@dataclass(frozen=True)
+class State:
+    lineage: str
+    serial: int
+    resources: list[Resource]
+    """Only the types that we read keep their attributes."""
 
 
 def bears_on_images(resource_type: object) -> bool:

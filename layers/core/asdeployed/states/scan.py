@@ -74,7 +74,10 @@ class Scan:
     def _is_due(self, location: str) -> bool:
         entry = self._entries.get(location)
         if entry is None:
-            return stray_id(location, self._etags[location]) not in self._strays
+            return (
+                likelihood(location) == LIKELY
+                or stray_id(location, self._etags[location]) not in self._strays
+            )
         listed = tuple(source for source in self._sources if source not in self._refusals)
         if is_watched(location, self._sources) and not is_watched(location, listed):
             return entry.is_state

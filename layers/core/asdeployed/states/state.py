@@ -2,12 +2,14 @@
 
 import json
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from asdeployed.model.documents import dig, list_at, text_at, why_not_json
 from asdeployed.states.addresses import resource_at
-from asdeployed.states.resources import Resource, Unreadable, bears_on_images
+from asdeployed.states.compression import uncompressed
+from asdeployed.states.pulumi import checkpoint
+from asdeployed.states.resources import State, Unreadable, bears_on_images
 
 MAX_BYTES = 100 * 1024 * 1024
 # Bounds the memory that parsing takes. A real state of the largest size has under half as many.
@@ -21,15 +23,8 @@ class NotAState(Unreadable):
     """Some other file."""
 
 
-@dataclass(frozen=True)
-class State:
-    lineage: str
-    serial: int
-    resources: list[Resource]
-    """Only the types that we read keep their attributes."""
-
-
 def parse_state(data: bytes) -> State:
+    data = uncompressed(data, MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise Unreadable(TOO_LARGE)
     if data.count(b"{") + data.count(b"[") > MAX_CONTAINERS:
@@ -39,11 +34,13 @@ def parse_state(data: bytes) -> State:
     except (ValueError, RecursionError) as error:
         raise Unreadable(why_not_json(error)) from None
 
+    if checkpoint.is_checkpoint(document):
+        return checkpoint.read_checkpoint(document)
     if dig(document, "encrypted_data") is not None:
         raise Unreadable("OpenTofu encrypted it. Send it with `tofu state pull | asdeployed state push`")
     version, serial = dig(document, "version"), dig(document, "serial")
     if not isinstance(version, int) or not isinstance(serial, int):
-        raise NotAState("it is not a Terraform state. `terraform state pull` prints one")
+        raise NotAState("it is not a state. `terraform state pull` or `pulumi stack export` prints one")
     if version != 4:
         raise Unreadable(f"it has state version {version}, and only 4 (Terraform 0.12 and later) is read")
     blocks = dig(document, "resources")
@@ -54,6 +51,8 @@ def parse_state(data: bytes) -> State:
 
 def _shrink(value: dict[str, Any]) -> object:
     """Called on each object as it is parsed, so a resource's bulk is freed before the next is read."""
+    if checkpoint.is_entry(value):
+        return checkpoint.entry_of(value)
     if "instances" not in value or value.get("mode") not in ("managed", "data"):
         return value
     kind, is_data = text_at(value, "type"), value["mode"] == "data"

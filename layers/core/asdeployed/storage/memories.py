@@ -30,12 +30,7 @@ class Memories:
 
     def load(self, key: str) -> Memory | None:
         """Raises Refused for one that a later version wrote."""
-        text = self._parameters.read(f"{self.path}/{key}") or ""
-        if isinstance(written := dig(_parsed(text), "format"), int) and written > MEMORY_FORMAT:
-            raise Refused(
-                "newer_memory", f"A later version of the stack wrote {self.path}/{key}. Upgrade the stack."
-            )
-        return parse_memory(text)
+        return memory_in(f"{self.path}/{key}", self._parameters.read(f"{self.path}/{key}") or "")
 
     def all(self) -> list[Memory]:
         return self._under(self.path)
@@ -48,6 +43,13 @@ class Memories:
 
     def _under(self, path: str) -> list[Memory]:
         return list(filter(None, map(parse_memory, self._parameters.read_under(path).values())))
+
+
+def memory_in(parameter: str, text: str) -> Memory | None:
+    """Raises Refused for one that a later version wrote."""
+    if isinstance(written := dig(_parsed(text), "format"), int) and written > MEMORY_FORMAT:
+        raise Refused("newer_memory", f"A later version of the stack wrote {parameter}. Upgrade the stack.")
+    return parse_memory(text)
 
 
 def parse_memory(text: str) -> Memory | None:

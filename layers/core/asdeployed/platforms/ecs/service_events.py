@@ -9,7 +9,7 @@ from asdeployed.aws.errors import error_code
 from asdeployed.model.arns import name_of, parse_arn
 from asdeployed.model.documents import list_at, text_at
 from asdeployed.model.events import Event, EventSource, NotUnderstood
-from asdeployed.model.records import TERRAFORM, Attribution
+from asdeployed.model.records import PULUMI, TERRAFORM, Attribution
 from asdeployed.platforms.ecs import services
 
 SOURCES = (
@@ -79,8 +79,11 @@ def _services(aws: Aws, event: Event) -> list[list[str]]:
 def deployer(event: Event) -> Attribution | None:
     if event.source == "aws.codedeploy":
         caller = event.caller(event.response("deploymentId"))
-        is_ours = event.request("description").startswith(ROLLOUT_DESCRIPTION)
-        return replace(caller, tool=TERRAFORM) if caller and is_ours else caller
+        description = event.request("description")
+        tool = PULUMI if description.endswith(PULUMI) else TERRAFORM
+        return (
+            replace(caller, tool=tool) if caller and description.startswith(ROLLOUT_DESCRIPTION) else caller
+        )
     request = event.detail("requestParameters")
     only_scales = isinstance(request, dict) and not (
         request.get("taskDefinition") or request.get("forceNewDeployment") or "desiredCount" not in request

@@ -1,4 +1,4 @@
-"""The plan that the user gave us, or else what it is."""
+"""The plan or the preview that the user gave us, or else what it is."""
 
 import json
 from typing import Any
@@ -6,15 +6,18 @@ from typing import Any
 from asdeployed.model.documents import why_not_json
 from asdeployed.states.resources import Unreadable
 from asdeployed_cli.failures import Failure
+from asdeployed_cli.plans import pulumi
 from asdeployed_cli.plans.model import Plan
-from asdeployed_cli.plans.terraform.reader import USAGE, read_plan
+from asdeployed_cli.plans.terraform import reader
 
+USAGE = f"{reader.USAGE} For Pulumi, pipe in `pulumi preview --json --show-sames`."
 ZIP = b"PK\x03\x04"
 
 
 def plan_in(data: bytes) -> Plan:
+    document = document_in(data)
     try:
-        return read_plan(document_in(data))
+        return pulumi.read_preview(document) if pulumi.is_preview(document) else reader.read_plan(document)
     except Unreadable as error:
         raise Failure(str(error)) from None
 
@@ -27,11 +30,13 @@ def document_in(data: bytes) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         raise Failure(f"This is not a plan in JSON: {why_not_json(error)}. {USAGE}") from None
     keys = document.keys() if isinstance(document, dict) else set()
-    if keys & {"planned_values", "resource_changes"}:
+    if keys & {"planned_values", "resource_changes"} or (keys and pulumi.is_preview(document)):
         return dict(document)
+    if "resourcePlans" in keys:
+        raise Failure(f"A plan that Pulumi saved lacks the old values. {pulumi.USAGE}")
     if "encrypted_data" in keys:
         what = "This is an encrypted plan or state. Only `tofu show -json` can open it."
-    elif keys & {"lineage", "format_version"}:
+    elif keys & {"lineage", "format_version", "checkpoint", "deployment"}:
         what = "This is a state, not a plan."
     else:
         what = "This JSON is not a plan."

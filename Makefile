@@ -24,7 +24,7 @@ lint: tools
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/cfn-lint template.yaml
+	$(BIN)/cfn-lint template.yaml examples/organisation/stack-set.yaml
 	dev/scripts/check-hcl
 	actionlint=$$(dev/scripts/install-program actionlint) && "$$actionlint" -shellcheck= -pyflakes= examples/github-actions/*.yml
 	$(BIN)/python dev/scripts/write_compat.py --check
@@ -52,6 +52,7 @@ bench: tools
 	$(BIN)/python -m benchmarks.adoption
 	$(BIN)/python -m benchmarks.plans
 	$(BIN)/python -m benchmarks.previews
+	$(BIN)/python -m benchmarks.places
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.faults
 

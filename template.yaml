@@ -29,7 +29,7 @@ Parameters:
   StateSources:
     Type: String
     Default: ""
-    Description: Optional. Comma-separated S3 buckets, or bucket/folder, that hold Terraform state. Only read.
+    Description: Optional. Comma-separated S3 buckets, or bucket/folder, that hold Terraform's or Pulumi's states. Only read.
     MaxLength: 1000
     AllowedPattern: "^([a-z0-9][a-z0-9.-]{2,62}(/[A-Za-z0-9_.:=+@-]+)*/?(,[a-z0-9][a-z0-9.-]{2,62}(/[A-Za-z0-9_.:=+@-]+)*/?)*)?$"
     ConstraintDescription: must be names such as my-states,other-states/prod, with no s3:// and no spaces
@@ -51,11 +51,30 @@ Parameters:
     Description: Optional. An address for findings and alarms.
     AllowedPattern: "^([^@\\s]+@[^@\\s]+)?$"
     ConstraintDescription: must be one e-mail address
+  SlackWorkspaceId:
+    Type: String
+    Default: ""
+    Description: Optional. A Slack workspace that this account has authorised in Amazon Q Developer in chat applications.
+    AllowedPattern: "^[0-9A-Z]{0,255}$"
+    ConstraintDescription: must be a workspace's id, such as T0123ABCD
+  SlackChannelId:
+    Type: String
+    Default: ""
+    Description: Optional. The channel in that workspace for findings and alarms.
+    AllowedPattern: "^[0-9A-Z]{0,255}$"
+    ConstraintDescription: must be a channel's id, such as C0123ABCD, and not its name
   EnableRollout:
     Type: String
     Default: "false"
     AllowedValues: ["true", "false"]
     Description: Adds the function through which Terraform starts CodeDeploy deployments.
+  RolloutGroups:
+    Type: String
+    Default: "*/*"
+    Description: Comma-separated patterns of the CodeDeploy groups that it may deploy to, such as shop/web,billing/*.
+    MaxLength: 2000
+    AllowedPattern: "^[A-Za-z0-9_.+=@*-]+/[A-Za-z0-9_.+=@*-]+(,[A-Za-z0-9_.+=@*-]+/[A-Za-z0-9_.+=@*-]+)*$"
+    ConstraintDescription: must be patterns of application/group, with no spaces
   PlainParameters:
     Type: String
     Default: "true"
@@ -71,8 +90,44 @@ Parameters:
     Default: 30
     AllowedValues: [1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 3653]
     Description: How long the functions' logs are kept.
+  IndexStateMemory:
+    Type: Number
+    Default: 512
+    MinValue: 256
+    MaxValue: 10240
+    Description: Megabytes for the function that reads states. 512 reads a state of 48 MB, and 1024 one of 100 MB.
+  PermissionsBoundaryArn:
+    Type: String
+    Default: ""
+    Description: Optional. A permissions boundary for each of the stack's roles.
+    AllowedPattern: "^(arn:[a-z-]+:iam::([0-9]{12}|aws):policy/[A-Za-z0-9_+=,.@/-]+)?$"
+    ConstraintDescription: must be the ARN of a policy
+  PermissionsBoundaryName:
+    Type: String
+    Default: ""
+    Description: Optional. Without that ARN, the name of such a policy in this account, so that one value suits many accounts.
+    AllowedPattern: "^([A-Za-z0-9_+=,.@-][A-Za-z0-9_+=,.@/-]*)?$"
+    ConstraintDescription: must be a policy's name, after its path if it has one
+  KmsKeyArn:
+    Type: String
+    Default: ""
+    Description: Optional. Your own key for the table, queues, topics and logs. Its policy must allow Logs, CloudWatch and EventBridge.
+    AllowedPattern: "^(arn:[a-z-]+:kms:[a-z0-9-]+:[0-9]{12}:key/[A-Za-z0-9-]+)?$"
+    ConstraintDescription: must be the ARN of a key, not an alias
+
+Rules:
+  SlackNeedsBoth:
+    Assertions:
+      - Assert: !Or
+          - !And [!Equals [!Ref SlackWorkspaceId, ""], !Equals [!Ref SlackChannelId, ""]]
+          - !And [!Not [!Equals [!Ref SlackWorkspaceId, ""]], !Not [!Equals [!Ref SlackChannelId, ""]]]
+        AssertDescription: Give both SlackWorkspaceId and SlackChannelId, or neither.
 
 Conditions:
+  HasBoundary: !Not [!Equals [!Ref PermissionsBoundaryArn, ""]]
+  HasBoundaryName: !Not [!Equals [!Ref PermissionsBoundaryName, ""]]
+  HasKey: !Not [!Equals [!Ref KmsKeyArn, ""]]
+  HasSlack: !And [!Not [!Equals [!Ref SlackWorkspaceId, ""]], !Not [!Equals [!Ref SlackChannelId, ""]]]
   HasStateSources: !Not [!Equals [!Ref StateSources, ""]]
   HasStateKeys: !Not [!Equals [!Ref StateKmsKeyArns, ""]]
   HasStateRole: !Not [!Equals [!Ref StateRoleArn, ""]]
@@ -96,6 +151,7 @@ Globals:
         TABLE: !Ref Table
         QUEUE_URL: !Ref Queue
         TOPIC_ARN: !Ref Topic
+        CHAT_TOPIC_ARN: !If [HasSlack, !Ref ChatTopic, ""]
         TRACKED_WORKLOADS: !Ref TrackedWorkloads
         TRACKED_REPOSITORIES: !Ref TrackedRepositories
         PLAIN_PARAMETERS: !Ref PlainParameters
@@ -129,6 +185,10 @@ Resources:
       KeySchema:
         - { AttributeName: pk, KeyType: HASH }
         - { AttributeName: sk, KeyType: RANGE }
+      SSESpecification: !If
+        - HasKey
+        - { SSEEnabled: true, SSEType: KMS, KMSMasterKeyId: !Ref KmsKeyArn }
+        - !Ref AWS::NoValue
       PointInTimeRecoverySpecification: { PointInTimeRecoveryEnabled: true }
       TimeToLiveSpecification: { AttributeName: expires_at, Enabled: true }
 
@@ -136,7 +196,8 @@ Resources:
     Type: AWS::SQS::Queue
     Properties:
       FifoQueue: true
-      SqsManagedSseEnabled: true
+      SqsManagedSseEnabled: !If [HasKey, !Ref AWS::NoValue, true]
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
       # Longer than reconcile can run, so that a workload never has two writers.
       VisibilityTimeout: 150
       RedrivePolicy:
@@ -147,13 +208,15 @@ Resources:
     Type: AWS::SQS::Queue
     Properties:
       FifoQueue: true
-      SqsManagedSseEnabled: true
+      SqsManagedSseEnabled: !If [HasKey, !Ref AWS::NoValue, true]
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
       MessageRetentionPeriod: 1209600
 
   DeadEvents:
     Type: AWS::SQS::Queue
     Properties:
-      SqsManagedSseEnabled: true
+      SqsManagedSseEnabled: !If [HasKey, !Ref AWS::NoValue, true]
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
       MessageRetentionPeriod: 1209600
 
   DeadEventsPolicy:
@@ -177,6 +240,29 @@ Resources:
                   - !GetAtt SweepRule.Arn
                   - !If [HasStateSources, !GetAtt StatesRule.Arn, !Ref AWS::NoValue]
 
+  KeyUsePolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Condition: HasKey
+    Properties:
+      Description: Uses the stack's key, through the services that its role may already call.
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: [kms:Decrypt, kms:GenerateDataKey]
+            Resource: !Ref KmsKeyArn
+            Condition:
+              StringEquals:
+                kms:ViaService:
+                  - !Sub dynamodb.${AWS::Region}.amazonaws.com
+                  - !Sub sns.${AWS::Region}.amazonaws.com
+                  - !Sub sqs.${AWS::Region}.amazonaws.com
+          # Logs asks these of whoever writes to an encrypted group.
+          - Effect: Allow
+            Action: [kms:Decrypt, kms:DescribeKey, kms:Encrypt, kms:GenerateDataKey, kms:ReEncryptFrom, kms:ReEncryptTo]
+            Resource: !Ref KmsKeyArn
+            Condition: { StringEquals: { "kms:ViaService": [!Sub "logs.${AWS::Region}.amazonaws.com"] } }
+
   StackParameter:
     Type: AWS::SSM::Parameter
     Properties:
@@ -185,10 +271,10 @@ Resources:
       Description: How the Terraform modules and the command line find the stack's parts.
       Value: !Sub
         - >-
-          {"format":1,"stack":"${AWS::StackName}","version":"0.2.0","tracked":"${TrackedWorkloads}",
+          {"format":1,"stack":"${AWS::StackName}","version":"0.3.0","tracked":"${TrackedWorkloads}",
           "lookup_function":"${LookupFunction}","lookup_format":4,"rollout_function":"${Rollout}",
           "index_state_function":"${IndexStateFunction}","table":"${Table}","table_format":2,
-          "queue_url":"${Queue}","dead_letter_queue_urls":["${DeadPrompts}","${DeadEvents}"]}
+          "kms_key_arn":"${KmsKeyArn}","queue_url":"${Queue}","dead_letter_queue_urls":["${DeadPrompts}","${DeadEvents}"]}
         - Rollout: !If [HasRollout, !Ref RolloutFunction, ""]
 
   # Rules
@@ -371,7 +457,9 @@ Resources:
 
   RouteLogs:
     Type: AWS::Logs::LogGroup
-    Properties: { RetentionInDays: !Ref LogRetentionDays }
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+      KmsKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
 
   RouteRole:
     Type: AWS::IAM::Role
@@ -379,6 +467,11 @@ Resources:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{ Effect: Allow, Principal: { Service: lambda.amazonaws.com }, Action: "sts:AssumeRole" }]
+      PermissionsBoundary: !If
+        - HasBoundary
+        - !Ref PermissionsBoundaryArn
+        - !If [HasBoundaryName, !Sub "arn:${AWS::Partition}:iam::${AWS::AccountId}:policy/${PermissionsBoundaryName}", !Ref AWS::NoValue]
+      ManagedPolicyArns: !If [HasKey, [!Ref KeyUsePolicy], !Ref AWS::NoValue]
       Policies:
         - PolicyName: route
           PolicyDocument:
@@ -425,7 +518,9 @@ Resources:
 
   ReconcileLogs:
     Type: AWS::Logs::LogGroup
-    Properties: { RetentionInDays: !Ref LogRetentionDays }
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+      KmsKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
 
   ReconcileRole:
     Type: AWS::IAM::Role
@@ -435,7 +530,11 @@ Resources:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{ Effect: Allow, Principal: { Service: lambda.amazonaws.com }, Action: "sts:AssumeRole" }]
-      ManagedPolicyArns: [!Ref ObservePolicy]
+      PermissionsBoundary: !If
+        - HasBoundary
+        - !Ref PermissionsBoundaryArn
+        - !If [HasBoundaryName, !Sub "arn:${AWS::Partition}:iam::${AWS::AccountId}:policy/${PermissionsBoundaryName}", !Ref AWS::NoValue]
+      ManagedPolicyArns: [!Ref ObservePolicy, !If [HasKey, !Ref KeyUsePolicy, !Ref AWS::NoValue]]
       Policies:
         - PolicyName: reconcile
           PolicyDocument:
@@ -466,7 +565,7 @@ Resources:
                 Resource: "*"
               - Effect: Allow
                 Action: sns:Publish
-                Resource: !Ref Topic
+                Resource: [!Ref Topic, !If [HasSlack, !Ref ChatTopic, !Ref AWS::NoValue]]
               - Effect: Allow
                 Action: events:PutEvents
                 Resource: !Sub arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:event-bus/default
@@ -489,8 +588,7 @@ Resources:
             Action: [apprunner:DescribeService, apprunner:ListOperations]
             Resource: !Sub arn:${AWS::Partition}:apprunner:${AWS::Region}:${AWS::AccountId}:service/*
           - Effect: Allow
-            Action:
-              [lambda:GetFunction, lambda:GetFunctionConfiguration, lambda:GetAlias, lambda:GetProvisionedConcurrencyConfig]
+            Action: [lambda:GetFunction, lambda:GetAlias, lambda:GetProvisionedConcurrencyConfig]
             Resource: !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:*
           - Effect: Allow
             Action: scheduler:GetSchedule
@@ -539,7 +637,9 @@ Resources:
 
   SweepLogs:
     Type: AWS::Logs::LogGroup
-    Properties: { RetentionInDays: !Ref LogRetentionDays }
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+      KmsKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
 
   SweepRole:
     Type: AWS::IAM::Role
@@ -547,6 +647,11 @@ Resources:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{ Effect: Allow, Principal: { Service: lambda.amazonaws.com }, Action: "sts:AssumeRole" }]
+      PermissionsBoundary: !If
+        - HasBoundary
+        - !Ref PermissionsBoundaryArn
+        - !If [HasBoundaryName, !Sub "arn:${AWS::Partition}:iam::${AWS::AccountId}:policy/${PermissionsBoundaryName}", !Ref AWS::NoValue]
+      ManagedPolicyArns: !If [HasKey, [!Ref KeyUsePolicy], !Ref AWS::NoValue]
       Policies:
         - PolicyName: sweep
           PolicyDocument:
@@ -579,7 +684,7 @@ Resources:
                 Resource: !GetAtt IndexStateFunction.Arn
               - Effect: Allow
                 Action: sns:Publish
-                Resource: !Ref Topic
+                Resource: [!Ref Topic, !If [HasSlack, !Ref ChatTopic, !Ref AWS::NoValue]]
               - Effect: Allow
                 Action: events:PutEvents
                 Resource: !Sub arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:event-bus/default
@@ -644,7 +749,9 @@ Resources:
 
   LookupLogs:
     Type: AWS::Logs::LogGroup
-    Properties: { RetentionInDays: !Ref LogRetentionDays }
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+      KmsKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
 
   LookupRole:
     Type: AWS::IAM::Role
@@ -652,7 +759,11 @@ Resources:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{ Effect: Allow, Principal: { Service: lambda.amazonaws.com }, Action: "sts:AssumeRole" }]
-      ManagedPolicyArns: [!Ref ObservePolicy]
+      PermissionsBoundary: !If
+        - HasBoundary
+        - !Ref PermissionsBoundaryArn
+        - !If [HasBoundaryName, !Sub "arn:${AWS::Partition}:iam::${AWS::AccountId}:policy/${PermissionsBoundaryName}", !Ref AWS::NoValue]
+      ManagedPolicyArns: [!Ref ObservePolicy, !If [HasKey, !Ref KeyUsePolicy, !Ref AWS::NoValue]]
       Policies:
         - PolicyName: lookup
           PolicyDocument:
@@ -669,7 +780,7 @@ Resources:
                 Resource: !GetAtt Table.Arn
                 Condition: { "ForAllValues:StringEquals": { "dynamodb:LeadingKeys": [sightings] } }
               - Effect: Allow
-                Action: lambda:ListVersionsByFunction
+                Action: [lambda:GetFunctionConfiguration, lambda:ListVersionsByFunction]
                 Resource: !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:*
               # This call names no resource.
               - Effect: Allow
@@ -692,20 +803,23 @@ Resources:
     Properties:
       Description: Reads Terraform states, and keeps their addresses, identities, images and lineage.
       CodeUri: functions/index_state
-      MemorySize: 2048
+      MemorySize: !Ref IndexStateMemory
       Timeout: 280
       Role: !GetAtt IndexStateRole.Arn
       LoggingConfig: { LogGroup: !Ref IndexStateLogs }
       Environment:
         Variables:
           STATE_ROLE_ARN: !Ref StateRoleArn
+          MEMORY_MEGABYTES: !Ref IndexStateMemory
       EventInvokeConfig:
         DestinationConfig:
           OnFailure: { Type: SQS, Destination: !GetAtt DeadEvents.Arn }
 
   IndexStateLogs:
     Type: AWS::Logs::LogGroup
-    Properties: { RetentionInDays: !Ref LogRetentionDays }
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+      KmsKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
 
   IndexStateRole:
     Type: AWS::IAM::Role
@@ -713,6 +827,11 @@ Resources:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{ Effect: Allow, Principal: { Service: lambda.amazonaws.com }, Action: "sts:AssumeRole" }]
+      PermissionsBoundary: !If
+        - HasBoundary
+        - !Ref PermissionsBoundaryArn
+        - !If [HasBoundaryName, !Sub "arn:${AWS::Partition}:iam::${AWS::AccountId}:policy/${PermissionsBoundaryName}", !Ref AWS::NoValue]
+      ManagedPolicyArns: !If [HasKey, [!Ref KeyUsePolicy], !Ref AWS::NoValue]
       Policies:
         - PolicyName: index-state
           PolicyDocument:
@@ -789,7 +908,9 @@ Resources:
   RolloutLogs:
     Type: AWS::Logs::LogGroup
     Condition: HasRollout
-    Properties: { RetentionInDays: !Ref LogRetentionDays }
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+      KmsKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
 
   RolloutRole:
     Type: AWS::IAM::Role
@@ -798,6 +919,11 @@ Resources:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{ Effect: Allow, Principal: { Service: lambda.amazonaws.com }, Action: "sts:AssumeRole" }]
+      PermissionsBoundary: !If
+        - HasBoundary
+        - !Ref PermissionsBoundaryArn
+        - !If [HasBoundaryName, !Sub "arn:${AWS::Partition}:iam::${AWS::AccountId}:policy/${PermissionsBoundaryName}", !Ref AWS::NoValue]
+      ManagedPolicyArns: !If [HasKey, [!Ref KeyUsePolicy], !Ref AWS::NoValue]
       Policies:
         - PolicyName: rollout
           PolicyDocument:
@@ -816,7 +942,12 @@ Resources:
                   - codedeploy:GetDeployment
                   - codedeploy:GetDeploymentGroup
                   - codedeploy:ListDeployments
-                Resource: !Sub arn:${AWS::Partition}:codedeploy:${AWS::Region}:${AWS::AccountId}:deploymentgroup:*
+                # A separator cannot hold the account. No other account's groups can be reached all the same.
+                Resource: !Split
+                  - ","
+                  - !Sub
+                    - arn:*:codedeploy:*:*:deploymentgroup:${Groups}
+                    - Groups: !Join [",arn:*:codedeploy:*:*:deploymentgroup:", !Split [",", !Ref RolloutGroups]]
               # CreateDeployment needs these three of its caller as well.
               - Effect: Allow
                 Action: [codedeploy:GetApplicationRevision, codedeploy:RegisterApplicationRevision]
@@ -850,6 +981,7 @@ Resources:
         - !Ref StateKmsKeyArns
         - !Ref StateRoleArn
         - !Ref PlainParameters
+        - !Ref IndexStateMemory
       TableFormat: 2
 
   InstallationFunction:
@@ -866,7 +998,9 @@ Resources:
 
   InstallationLogs:
     Type: AWS::Logs::LogGroup
-    Properties: { RetentionInDays: !Ref LogRetentionDays }
+    Properties:
+      RetentionInDays: !Ref LogRetentionDays
+      KmsKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
 
   InstallationRole:
     Type: AWS::IAM::Role
@@ -874,6 +1008,11 @@ Resources:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{ Effect: Allow, Principal: { Service: lambda.amazonaws.com }, Action: "sts:AssumeRole" }]
+      PermissionsBoundary: !If
+        - HasBoundary
+        - !Ref PermissionsBoundaryArn
+        - !If [HasBoundaryName, !Sub "arn:${AWS::Partition}:iam::${AWS::AccountId}:policy/${PermissionsBoundaryName}", !Ref AWS::NoValue]
+      ManagedPolicyArns: !If [HasKey, [!Ref KeyUsePolicy], !Ref AWS::NoValue]
       Policies:
         - PolicyName: installation
           PolicyDocument:
@@ -951,6 +1090,22 @@ Resources:
           - Effect: Allow
             Action: dynamodb:Query
             Resource: !GetAtt Table.Arn
+          - !If
+            - HasKey
+            - Effect: Allow
+              Action: [kms:Decrypt, kms:GenerateDataKey]
+              Resource: !Ref KmsKeyArn
+              Condition:
+                StringEquals:
+                  kms:ViaService:
+                    - !Sub dynamodb.${AWS::Region}.amazonaws.com
+                    - !Sub sqs.${AWS::Region}.amazonaws.com
+            - !Ref AWS::NoValue
+          # doctor
+          - !If
+            - HasKey
+            - { Effect: Allow, Action: "kms:GetKeyPolicy", Resource: !Ref KmsKeyArn }
+            - !Ref AWS::NoValue
           # sync and forget
           - Effect: Allow
             Action: sqs:SendMessage
@@ -1062,6 +1217,16 @@ Resources:
           - Effect: Allow
             Action: dynamodb:Query
             Resource: !GetAtt Table.Arn
+          - !If
+            - HasKey
+            - Effect: Allow
+              Action: kms:Decrypt
+              Resource: !Ref KmsKeyArn
+              Condition:
+                StringEquals:
+                  kms:ViaService:
+                    - !Sub dynamodb.${AWS::Region}.amazonaws.com
+            - !Ref AWS::NoValue
           - Effect: Allow
             Action: [ecs:DescribeServices, ecs:DescribeServiceDeployments, ecs:DescribeServiceRevisions, ecs:DescribeTasks]
             Resource:
@@ -1072,10 +1237,10 @@ Resources:
           - Effect: Allow
             Action: [apprunner:DescribeService, apprunner:ListOperations]
             Resource: !Sub arn:${AWS::Partition}:apprunner:${AWS::Region}:${AWS::AccountId}:service/*
+          # Not GetFunction, which also gives a function's code. `check` asks lookup for the image instead.
           - Effect: Allow
             Action:
               - lambda:GetAlias
-              - lambda:GetFunction
               - lambda:GetFunctionConfiguration
               - lambda:GetProvisionedConcurrencyConfig
               - lambda:ListAliases
@@ -1120,6 +1285,48 @@ Resources:
     Type: AWS::SNS::Topic
     Properties:
       DisplayName: asdeployed
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
+
+  # Chat needs its own form of message, which would be unreadable as e-mail.
+  ChatTopic:
+    Type: AWS::SNS::Topic
+    Condition: HasSlack
+    Properties:
+      KmsMasterKeyId: !If [HasKey, !Ref KmsKeyArn, !Ref AWS::NoValue]
+
+  SlackChannel:
+    Type: AWS::Chatbot::SlackChannelConfiguration
+    Condition: HasSlack
+    Properties:
+      ConfigurationName: !Sub ${AWS::StackName}-${AWS::Region}
+      SlackWorkspaceId: !Ref SlackWorkspaceId
+      SlackChannelId: !Ref SlackChannelId
+      SnsTopicArns: [!Ref ChatTopic]
+      IamRoleArn: !GetAtt ChatRole.Arn
+      # Without one, the limit on what the channel's members may run is AdministratorAccess.
+      GuardrailPolicies: [!Ref ChatPolicy]
+
+  ChatPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Condition: HasSlack
+    Properties:
+      Description: Draws an alarm's graph in Slack, and nothing else.
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{ Effect: Allow, Action: "cloudwatch:GetMetricWidgetImage", Resource: "*" }]
+
+  ChatRole:
+    Type: AWS::IAM::Role
+    Condition: HasSlack
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{ Effect: Allow, Principal: { Service: chatbot.amazonaws.com }, Action: "sts:AssumeRole" }]
+      PermissionsBoundary: !If
+        - HasBoundary
+        - !Ref PermissionsBoundaryArn
+        - !If [HasBoundaryName, !Sub "arn:${AWS::Partition}:iam::${AWS::AccountId}:policy/${PermissionsBoundaryName}", !Ref AWS::NoValue]
+      ManagedPolicyArns: [!Ref ChatPolicy]
 
   EmailSubscription:
     Type: AWS::SNS::Subscription
@@ -1146,7 +1353,7 @@ Resources:
       ComparisonOperator: LessThanThreshold
       Threshold: 1
       TreatMissingData: breaching
-      AlarmActions: [!Ref Topic]
+      AlarmActions: [!Ref Topic, !If [HasSlack, !Ref ChatTopic, !Ref AWS::NoValue]]
 
   HeartbeatBehindAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -1163,7 +1370,7 @@ Resources:
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
       TreatMissingData: ignore
-      AlarmActions: [!Ref Topic]
+      AlarmActions: [!Ref Topic, !If [HasSlack, !Ref ChatTopic, !Ref AWS::NoValue]]
 
   AtRiskAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -1181,7 +1388,7 @@ Resources:
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
       TreatMissingData: ignore
-      AlarmActions: [!Ref Topic]
+      AlarmActions: [!Ref Topic, !If [HasSlack, !Ref ChatTopic, !Ref AWS::NoValue]]
 
   ParameterQuotaAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -1198,7 +1405,7 @@ Resources:
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
       TreatMissingData: notBreaching
-      AlarmActions: [!Ref Topic]
+      AlarmActions: [!Ref Topic, !If [HasSlack, !Ref ChatTopic, !Ref AWS::NoValue]]
 
   ParametersNearlyFullAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -1217,7 +1424,7 @@ Resources:
       ComparisonOperator: GreaterThanOrEqualToThreshold
       Threshold: 8000
       TreatMissingData: notBreaching
-      AlarmActions: [!Ref Topic]
+      AlarmActions: [!Ref Topic, !If [HasSlack, !Ref ChatTopic, !Ref AWS::NoValue]]
 
   DeadPromptsAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -1234,7 +1441,7 @@ Resources:
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
       TreatMissingData: ignore
-      AlarmActions: [!Ref Topic]
+      AlarmActions: [!Ref Topic, !If [HasSlack, !Ref ChatTopic, !Ref AWS::NoValue]]
 
   DeadEventsAlarm:
     Type: AWS::CloudWatch::Alarm
@@ -1251,7 +1458,7 @@ Resources:
       ComparisonOperator: GreaterThanThreshold
       Threshold: 0
       TreatMissingData: ignore
-      AlarmActions: [!Ref Topic]
+      AlarmActions: [!Ref Topic, !If [HasSlack, !Ref ChatTopic, !Ref AWS::NoValue]]
 
   Dashboard:
     Type: AWS::CloudWatch::Dashboard

@@ -3,10 +3,15 @@
 import json
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
+from threading import Lock
+from typing import Any, Generic, TypeVar
 
 import boto3
+import botocore.session
+from botocore.loaders import Loader, create_loader
 
 from asdeployed.aws.clients import Aws
 from asdeployed.aws.clock import Clock
@@ -22,9 +27,14 @@ from asdeployed.storage.records import Records
 from asdeployed.storage.states import States
 from asdeployed.storage.table import Table
 from asdeployed_cli.failures import NO_REGION, Failure
+from asdeployed_cli.functions import FunctionsThroughLookup
 
 DEFAULT_PREFIX = "/asdeployed"
 STACK_FORMAT = 1
+
+T = TypeVar("T")
+# Otherwise every place would parse the same API model at once.
+_MAKING_CLIENT = Lock()
 
 
 class NoRegion(Failure):
@@ -50,9 +60,27 @@ class Stack:
     dead_letter_queue_urls: tuple[str, ...]
     table_format: int = 1
     rollout_function: str = ""
+    kms_key_arn: str = ""
 
     def tracks(self, workload: Workload) -> bool:
         return is_tracked(workload, self.tracked.split(","))
+
+
+@cache
+def _api_models() -> Loader:
+    """Each place has a session of its own, and reading these is most of what one costs."""
+    return create_loader(os.environ.get("AWS_DATA_PATH"))
+
+
+class _Once(Generic[T]):
+    """As `cached_property`, which on Python 3.11 would have each place wait for every other's call."""
+
+    def __init__(self, read: Callable[[Any], T]) -> None:
+        self._read = read
+
+    def __get__(self, connection: object, _: object = None) -> T:
+        value = vars(connection)[self._read.__name__] = self._read(connection)
+        return value
 
 
 class Connection:
@@ -68,9 +96,9 @@ class Connection:
         self.clock = Clock()
         self.endpoint_url = endpoint_url
         self.prefix = (prefix or os.environ.get("ASDEPLOYED_PREFIX") or DEFAULT_PREFIX).rstrip("/")
-        self._profile = profile
+        self.profile = profile
         # boto3 does not read AWS_REGION, which Terraform and the AWS CLI do.
-        self._region = region or os.environ.get("AWS_REGION") or None
+        self.given_region = region or os.environ.get("AWS_REGION") or None
         if not re.fullmatch(r"(/[\w.-]+)+", self.prefix, re.ASCII):
             raise Failure(f"--prefix must be the stack's Prefix setting, such as {DEFAULT_PREFIX}.")
         for url in filter(None, [endpoint_url, os.environ.get("AWS_ENDPOINT_URL")]):
@@ -80,46 +108,65 @@ class Connection:
     def in_region(self, region: str) -> "Connection":
         if not region or region == self.session.region_name:
             return self
-        return Connection(self._profile, region, self.endpoint_url, self.prefix)
+        return Connection(self.profile, region, self.endpoint_url, self.prefix)
 
     @property
     def environment(self) -> dict[str, str]:
         """What gives another program the same options."""
         given = {
-            "AWS_PROFILE": self._profile,
-            "AWS_REGION": self._region,
+            "AWS_PROFILE": self.profile,
+            "AWS_REGION": self.given_region,
             "AWS_ENDPOINT_URL": self.endpoint_url,
         }
         return {name: value for name, value in given.items() if value}
 
-    @cached_property
+    @_Once
     def session(self) -> boto3.Session:
-        return boto3.Session(profile_name=self._profile, region_name=self._region)
+        core = botocore.session.Session()
+        core.register_component("data_loader", _api_models())
+        return boto3.Session(profile_name=self.profile, region_name=self.given_region, botocore_session=core)
 
-    @cached_property
+    @_Once
     def region(self) -> str:
         if not self.session.region_name:
             raise NoRegion(NO_REGION)
         return self.session.region_name
 
-    @cached_property
+    @_Once
     def aws(self) -> Aws:
-        return Aws.from_session(self.session, self.endpoint_url)
+        plain = Aws.from_session(self.session, self.endpoint_url)
 
-    @cached_property
+        def make_client(service: str, **options: Any) -> Any:
+            with _MAKING_CLIENT:
+                client = plain.make_client(service, **options)
+            return FunctionsThroughLookup(client, self._lookup_function) if service == "lambda" else client
+
+        return Aws(make_client)
+
+    def _lookup_function(self) -> str | None:
+        try:
+            return self.stack.lookup_function
+        except NoStack:
+            return None
+
+    @_Once
     def account_region(self) -> AccountRegion:
         region = self.region
-        return AccountRegion(self.aws.sts.get_caller_identity()["Account"], region)
+        return AccountRegion(self.account, region)
 
-    @cached_property
+    @_Once
+    def account(self) -> str:
+        return self.aws.sts.get_caller_identity()["Account"]
+
+    @_Once
     def platforms(self) -> dict[str, Platform]:
         return connect(self.aws, self.account_region)
 
-    @cached_property
+    @_Once
     def parameters(self) -> Parameters:
         return Parameters(self.aws, self.clock)
 
-    @cached_property
+    @_Once
     def stack(self) -> Stack:
         name = f"{self.prefix}/meta/stack"
         value = self.parameters.read(name)
@@ -136,15 +183,15 @@ class Connection:
             raise Failure(f"This version cannot read {name}. Upgrade asdeployed, or undo any edit to it.")
         return stack
 
-    @cached_property
+    @_Once
     def records(self) -> Records:
         return Records(Table(self.aws, self.stack.table))
 
-    @cached_property
+    @_Once
     def states(self) -> States:
         return States(Table(self.aws, self.stack.table))
 
-    @cached_property
+    @_Once
     def recorded(self) -> dict[Workload, Record]:
         """The records as they were when first asked for, in order."""
         records = [each.record for each in self.records.load_all().values() if each.record]

@@ -15,6 +15,7 @@ from typer import Argument, Option
 
 if TYPE_CHECKING:
     from asdeployed_cli.connection import Connection
+    from asdeployed_cli.places import Places
 
 COULD_NOT_RUN = 2
 AWS = "AWS and the stack"
@@ -45,8 +46,13 @@ def _show_version(wanted: bool) -> None:
 @app.callback()
 def _before_any(
     context: typer.Context,
-    profile: Annotated[str | None, Option(help="Or AWS_PROFILE.", rich_help_panel=AWS)] = None,
-    region: Annotated[str | None, Option(help="Or AWS_REGION.", rich_help_panel=AWS)] = None,
+    profile: Annotated[
+        list[str] | None,
+        Option(help="Or AWS_PROFILE. status and check take several, or a pattern.", rich_help_panel=AWS),
+    ] = None,
+    region: Annotated[
+        list[str] | None, Option(help="Or AWS_REGION. status and package take several.", rich_help_panel=AWS)
+    ] = None,
     endpoint_url: Annotated[str | None, Option(help="Or AWS_ENDPOINT_URL.", rich_help_panel=AWS)] = None,
     prefix: Annotated[
         str | None,
@@ -78,16 +84,14 @@ def _finish(work: Callable[[], int]) -> None:
 
 
 def _connected(command: Callable[..., int]) -> Callable[..., None]:
-    """Hands a command its connection. As with the AWS CLI, the options for that go before or after it."""
+    """Hands a command its connection, or its places. The options for that go before or after it."""
     context, *options, _ = inspect.signature(_before_any).parameters.values()
-    _, *own = inspect.signature(command).parameters.values()
+    first, *own = inspect.signature(command).parameters.values()
 
     @wraps(command)
     def run(context: typer.Context, **arguments: Any) -> None:
-        from asdeployed_cli.connection import Connection
-
-        settings = {each.name: arguments.pop(each.name) or context.obj[each.name] for each in options}
-        _finish(lambda: command(Connection(**settings), **arguments))
+        places = _places({each.name: arguments.pop(each.name) or context.obj[each.name] for each in options})
+        _finish(lambda: command(places if first.name == "places" else places.one(), **arguments))
 
     parameters = [context, *own, *options]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
@@ -95,15 +99,18 @@ def _connected(command: Callable[..., int]) -> Callable[..., None]:
     return run
 
 
-def _complete_workload(context: typer.Context, incomplete: str) -> list[str]:
-    from asdeployed_cli.connection import Connection
+def _places(options: dict[str, Any]) -> "Places":
+    from asdeployed_cli.places import Places
 
+    profiles, regions = options.get("profile") or [], options.get("region") or []
+    return Places(profiles, regions, options.get("endpoint_url"), options.get("prefix"))
+
+
+def _complete_workload(context: typer.Context, incomplete: str) -> list[str]:
     given = [*context.find_root().params.items(), *context.params.items()]
-    settings = {
-        name: value for name, value in given if value and name in inspect.signature(Connection).parameters
-    }
     try:
-        return [name for name in map(str, Connection(**settings).recorded) if name.startswith(incomplete)]
+        recorded = _places({name: value for name, value in given if value}).every()[0].recorded
+        return [name for name in map(str, recorded) if name.startswith(incomplete)]
     except Exception:
         # The command itself will say what is wrong.
         return []
@@ -121,7 +128,7 @@ Timeout = Annotated[int, Option(min=1, metavar="SECONDS", help="Give up after th
 @app.command()
 @_connected
 def check(
-    connection: "Connection",
+    places: "Places",
     plan: Annotated[
         str, Argument(help="From `terraform show -json` or `pulumi preview --json`, or - for standard input.")
     ],
@@ -139,13 +146,13 @@ def check(
     """Hold a plan against what is live now. It only reads, and needs no stack."""
     from asdeployed_cli.check import run
 
-    return run(connection, plan, allow or [], strict, as_json, as_markdown)
+    return run(places, plan, allow or [], strict, as_json, as_markdown)
 
 
 @app.command()
 @_connected
 def status(
-    connection: "Connection",
+    places: "Places",
     workload: Annotated[str | None, _workload("Or a pattern such as 'ecs/prod/*'.")] = None,
     status: Annotated[
         list[str] | None,
@@ -163,12 +170,22 @@ def status(
     exit_code: Annotated[
         bool, Option("--exit-code", help="Exit 1 if any such is shown, or the records are out of date.")
     ] = False,
+    compare: Annotated[
+        bool, Option("--compare", help="Line up each application across the places, by its repository.")
+    ] = False,
     as_json: Json = False,
+    as_markdown: Annotated[bool, Option("--markdown", help="Print the comparison as Markdown.")] = False,
 ) -> int:
     """Show what each workload is deployed with, or one in detail."""
+    from asdeployed_cli.commands import overview
     from asdeployed_cli.commands.status import Filters, run
 
-    return run(connection, workload, Filters(status or [], drift or [], findings), exit_code, as_json)
+    filters = Filters(status or [], drift or [], findings)
+    if places.are_several or compare or as_markdown:
+        return overview.run(
+            places, workload, filters, overview.Form(compare, as_json, as_markdown), exit_code
+        )
+    return run(places.one(), workload, filters, exit_code, as_json)
 
 
 @app.command()
@@ -277,6 +294,23 @@ def init(directory: Annotated[Path, Argument(help="Made if need be. Nothing in i
     from asdeployed_cli.commands.init import run
 
     _finish(lambda: run(directory))
+
+
+@app.command()
+@_connected
+def package(
+    places: "Places",
+    bucket: Annotated[
+        str, Option(metavar="NAME", help="The code goes to the bucket NAME-REGION in each --region.")
+    ],
+    output: Annotated[Path, Option(metavar="FILE", help="Where to write the template.")] = Path(
+        "asdeployed.json"
+    ),
+) -> int:
+    """Build the stack once, as a template that any account can deploy with plain CloudFormation."""
+    from asdeployed_cli.commands.package import run
+
+    return run(places, bucket, output)
 
 
 @state_app.command("push")

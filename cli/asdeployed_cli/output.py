@@ -5,6 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from threading import current_thread, main_thread
 from typing import TextIO, TypeVar
 
 from rich.console import Console, RenderableType
@@ -36,6 +37,8 @@ STYLES = {
     ),
     **dict.fromkeys(("failed", "at_risk", "reverted", "image_missing", "claimed_twice", "error"), "bold red"),
     **dict.fromkeys(("deleted", "superseded", "unmanaged", "note", "allowed"), "dim"),
+    "ahead": "bold cyan",
+    **dict.fromkeys(("behind", "differs", "unread"), "yellow"),
 }
 
 Cell = str | Text
@@ -79,6 +82,13 @@ def release(deployed: Release) -> Text:
     )
 
 
+def code(text: str) -> str:
+    """A Markdown code span that no text can end."""
+    text = printable(text)
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+
+
 def age(seconds: float) -> str:
     unit, size = next((each for each in UNITS if seconds >= each[1]), UNITS[-1])
     return f"{max(0, int(seconds // size))}{unit}"
@@ -93,20 +103,28 @@ def table(rows: Iterable[Sequence[Cell]], headings: Sequence[str] = (), *, foldi
     grid = Table(box=None, pad_edge=False, show_header=bool(headings))
     rows = list(rows)
     for index in range(len(headings or rows[0])):
-        grid.add_column(headings[index] if headings else "", overflow="fold", no_wrap=index not in folding)
+        grid.add_column(
+            Text(headings[index]) if headings else "", overflow="fold", no_wrap=index not in folding
+        )
     for row in rows:
         grid.add_row(*map(line, row))
     return grid
 
 
-def with_progress(steps: Iterable[T], description: str, total: int) -> Iterator[T]:
+def with_progress(
+    steps: Iterable[T], description: str, total: int, every: int = PROGRESS_EVERY
+) -> Iterator[T]:
     """On standard error: a bar in a terminal, and in a log a line now and then."""
+    if current_thread() is not main_thread():
+        # The one that waits for the others shows it.
+        yield from steps
+        return
     console = Console(stderr=True)
     if console.is_terminal:
         yield from track(steps, description, total, console=console, transient=True)
         return
     for done, step in enumerate(steps, 1):
-        if done % PROGRESS_EVERY == 0:
+        if done % every == 0:
             tell(f"{description}: {done} of {total}")
         yield step
 

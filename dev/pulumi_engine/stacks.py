@@ -16,10 +16,6 @@ from aws.sandbox.client import Sandbox
 from aws.sandbox.environment import ROOT, TOOLS
 from aws.sandbox.terraform import Provider
 
-from .aws_plugin import TYPES
-from .provider import TerraformProvider, packed
-from .translation import to_provider
-
 INSTALLED = TOOLS / "pulumi"
 LANGUAGES = ("python", "nodejs")
 Program = Mapping[str, Any]
@@ -44,21 +40,15 @@ def engine(sandbox: Sandbox, directory: Path) -> Iterator[dict[str, str]]:
         plugin.chmod(0o755)
     with Provider(sandbox, {"TF_APPEND_USER_AGENT": "Pulumi/1.0 Pulumi-Aws/7"}) as process:
         contact = next(iter(json.loads(process.env()["TF_REATTACH_PROVIDERS"]).values()))
-        provider = TerraformProvider(contact["Addr"]["String"])
-        schemas = provider.schemas({"provider", *TYPES.values()})
-        provider.call("Configure", 1, b"1.10.0", packed(to_provider(schemas["provider"], {})))
-        (directory / "schemas.json").write_text(json.dumps(schemas))
-        kept = {k: v for k, v in sandbox.env.items() if not k.startswith("PULUMI_") and "ACCESS_KEY" not in k}
-        yield (
-            kept
-            | _OFFLINE
-            | {
-                "PATH": f"{directory}:{INSTALLED / 'programs/bin'}:{kept['PATH']}",
-                "PULUMI_HOME": str(directory / "home"),
-                "STAND_IN_SOCKET": contact["Addr"]["String"],
-                "STAND_IN_SCHEMAS": str(directory / "schemas.json"),
-            }
-        )
+        env = {k: v for k, v in sandbox.env.items() if not k.startswith("PULUMI_") and "ACCESS_KEY" not in k}
+        env |= _OFFLINE | {
+            "PATH": f"{directory}:{INSTALLED / 'programs/bin'}:{env['PATH']}",
+            "PULUMI_HOME": str(directory / "home"),
+            "STAND_IN_SOCKET": contact["Addr"]["String"],
+            "STAND_IN_SCHEMAS": str(directory / "schemas.json"),
+        }
+        commands.run(sys.executable, "-m", "pulumi_engine.prepare", env=env)
+        yield env
 
 
 class Stack:

@@ -15,6 +15,7 @@ from aws.sandbox.environment import ROOT
 from aws.sandbox.terraform import Terraform
 
 COLUMNS = 104
+TERMINAL = {"FORCE_COLOR": "1", "NO_COLOR": "", "TERM": "xterm", "COLUMNS": str(COLUMNS)}
 CONFIGURATION = """
 variable "registry" {}
 
@@ -74,13 +75,12 @@ def run_a_fleet(sandbox: Sandbox, root: Path) -> None:
 
 
 def asdeployed(sandbox: Sandbox, *arguments: str) -> str:
-    terminal = {"FORCE_COLOR": "1", "NO_COLOR": "", "TERM": "xterm", "COLUMNS": str(COLUMNS)}
-    return subprocess.check_output(["asdeployed", *arguments], env=sandbox.env | terminal, text=True)
+    return subprocess.check_output(["asdeployed", *arguments], env=sandbox.env | TERMINAL, text=True)
 
 
-def draw(printed: str) -> str:
+def draw(command: str, printed: str) -> str:
     console = Console(record=True, width=COLUMNS)
-    console.print(Text.from_ansi(f"$ asdeployed status\n{printed.rstrip()}"))
+    console.print(Text.from_ansi(f"$ asdeployed {command}\n{printed.rstrip()}"))
     picture = console.export_svg(title="", theme=MONOKAI, unique_id="status")
     # The reader's own monospaced font will do, so that showing the picture fetches nothing.
     return re.sub(r"\s*(@font-face \{.*?\}|<!--.*?-->)", "", picture, flags=re.DOTALL)
@@ -89,7 +89,7 @@ def draw(printed: str) -> str:
 def main() -> None:
     with lifecycle.temporary() as sandbox:
         run_a_fleet(sandbox, sandbox.directory / "root")
-        (ROOT / "docs/status.svg").write_text(draw(asdeployed(sandbox, "status")))
+        (ROOT / "docs/status.svg").write_text(draw("status", asdeployed(sandbox, "status")))
 
 
 if __name__ == "__main__":

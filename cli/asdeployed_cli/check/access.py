@@ -33,7 +33,7 @@ class Access:
             if is_allowed:
                 return None
             raise Failure(
-                f"{subject} is in account {account}, and your credentials are for {own}. Pass --profile for "
+                f"{subject} is in account {account}, and your credentials are for {own}. Add a --profile for "
                 "that account, or --allow with its name to leave it unchecked."
             )
         try:

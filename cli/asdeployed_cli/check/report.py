@@ -1,6 +1,5 @@
 """The verdict on a plan: for a terminal, for a program and for a pull request."""
 
-import re
 from dataclasses import asdict, dataclass
 
 from asdeployed_cli import output
@@ -70,8 +69,8 @@ def show_json(report: Report) -> None:
 def show_markdown(report: Report) -> None:
     text = f"### asdeployed check\n\n{report.verdict}\n"
     for index, finding in enumerate(report.findings):
-        subject = _code(str(finding.workload or finding.address))
-        details = "".join(f"- {name}: {_code(value)}\n" for name, value in _details(finding))
+        subject = output.code(str(finding.workload or finding.address))
+        details = "".join(f"- {name}: {output.code(value)}\n" for name, value in _details(finding))
         message, *hcl = finding.message.split("\n")
         # An indented block has no fence that an address could end.
         message += "".join(["\n" if hcl else "", *(f"\n    {line}" for line in hcl)])
@@ -98,10 +97,3 @@ def _details(finding: PlanFinding) -> list[tuple[str, str]]:
         *(("field", name) for name in finding.fields),
     ]
     return [(name, value) for name, value in details if value]
-
-
-def _code(text: str) -> str:
-    """A code span that no text can end."""
-    text = output.printable(text)
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"

@@ -1,5 +1,6 @@
 """`asdeployed doctor`: a checklist, with a cure for each failure."""
 
+import json
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
@@ -14,7 +15,7 @@ from asdeployed.model.problems import MAKE_ROOM
 from asdeployed.storage.sweeps import Sweeps
 from asdeployed.storage.table import Table
 from asdeployed_cli import output
-from asdeployed_cli.commands import lookup_probe
+from asdeployed_cli.commands import key_policy, lookup_probe
 from asdeployed_cli.commands.heartbeat import problem_with, read_heartbeat
 from asdeployed_cli.commands.states import HOW_TO_INDEX
 from asdeployed_cli.connection import Connection, NoStack
@@ -185,6 +186,29 @@ def _logs_writes(reply: dict[str, Any]) -> bool:
     return False
 
 
+def _key(connection: Connection) -> Iterator[Result]:
+    if not (key := connection.stack.kms_key_arn):
+        return
+    cure = "Add the statements in docs/organisation.md to its policy."
+    if not connection.account_region.holds(key):
+        yield Result("warning", "The key is another account's, so its policy cannot be read here.", cure)
+        return
+    policy = connection.aws.make_client("kms").get_key_policy(KeyId=key, PolicyName="default")["Policy"]
+    missing = list(key_policy.left_out(json.loads(policy)))
+    for service in missing:
+        yield Result(
+            "error", f"The key's policy leaves out {service}, so {key_policy.WRITERS[service]}.", cure
+        )
+    if not missing and key_policy.has_limits(json.loads(policy)):
+        yield Result(
+            "warning",
+            "The key's policy has conditions or denials, which may keep alarms from the topic.",
+            "Try one with `aws cloudwatch set-alarm-state`.",
+        )
+    elif not missing:
+        yield Result("ok", "The key's policy allows CloudWatch and EventBridge.")
+
+
 def _state_access(connection: Connection) -> Iterator[Result]:
     notes = connection.states.notes()
     unreadable = sorted((location, reason) for location, reason in notes.items() if reason)
@@ -240,6 +264,7 @@ CHECKS: dict[str, Callable[[Connection], Iterator[Result]]] = {
     "rules": _rules,
     "dead_letters": _dead_letters,
     "trail": _trail,
+    "key": _key,
     "state_access": _state_access,
     "parameter_quota": _parameter_quota,
     "attached_policies": _attached_policies,

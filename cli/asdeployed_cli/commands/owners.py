@@ -1,7 +1,7 @@
 """Whose each deployed image is, and which names the ECS module keeps for a release."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from asdeployed.aws.errors import AWS_ERRORS
@@ -26,7 +26,9 @@ class Ownership:
     """None where that could not be read."""
 
 
-def read_ownership(connection: Connection, records: Sequence[Record]) -> dict[Workload, Ownership]:
+def read_ownership(
+    connection: Connection, records: Sequence[Record], warn: Callable[[str], None] = output.warn
+) -> dict[Workload, Ownership]:
     """What cannot be read is warned of, and left unknown."""
     memories: dict[str, list[Memory]] = defaultdict(list)
     kept: dict[Workload, list[str]] = {}
@@ -35,7 +37,7 @@ def read_ownership(connection: Connection, records: Sequence[Record]) -> dict[Wo
             memories[memory.workload].append(memory)
         kept = _kept(connection, records, memories)
     except AWS_ERRORS as error:
-        output.warn(f"What the modules remember and keep could not be read. {explain(error)}")
+        warn(f"What the modules remember and keep could not be read. {explain(error)}")
     return {
         each.workload: Ownership(owners_of(each, memories[str(each.workload)]), kept.get(each.workload))
         for each in records

@@ -41,8 +41,8 @@ class Filters:
     def admit(self, record: Record) -> bool:
         return (
             (not self.statuses or record.status in self.statuses)
-            and (not self.marks or _drift(record).mark in self.marks)
-            and (not self.only_findings or _needs_attention(record))
+            and (not self.marks or drift_of(record).mark in self.marks)
+            and (not self.only_findings or needs_attention(record))
         )
 
 
@@ -68,7 +68,7 @@ def run(
     waiting = _waiting(connection, records[0]) if is_one and records else None
     now = connection.clock.now()
     doubt = problem_with(read_heartbeat(connection), now, records[0].workload if waiting else None)
-    differing = _differing(
+    differing = differing_in(
         _users_of_family(connection, records[0]) if waiting else connection.recorded.values()
     )
     ownership = read_ownership(connection, records)
@@ -77,8 +77,7 @@ def run(
         output.show_json(
             current=not doubt,
             workloads=[
-                _as_json(each, ownership[each.workload], waiting, differing[each.workload])
-                for each in records
+                json_of(each, ownership[each.workload], waiting, differing[each.workload]) for each in records
             ],
         )
     elif waiting:
@@ -93,14 +92,14 @@ def run(
         output.tell("No workload is recorded. `asdeployed sync` looks for them now.")
     if doubt:
         output.warn(f"This may be out of date. {doubt} Run `asdeployed doctor`.")
-    return 1 if exit_code and (doubt or any(map(_needs_attention, records))) else 0
+    return 1 if exit_code and (doubt or any(map(needs_attention, records))) else 0
 
 
-def _drift(record: Record) -> Drift:
+def drift_of(record: Record) -> Drift:
     return record.drift or NO_SOURCE
 
 
-def _needs_attention(record: Record) -> bool:
+def needs_attention(record: Record) -> bool:
     return (
         bool(record.findings) or record.is_at_risk or record.may_be_copied or record.status is Status.FAILED
     )
@@ -126,7 +125,7 @@ def _users_of_family(connection: Connection, record: Record) -> list[Record]:
     return [found for user in users if (found := connection.records.load(user).record)]
 
 
-def _differing(records: Iterable[Record]) -> dict[Workload, list[Record]]:
+def differing_in(records: Iterable[Record]) -> dict[Workload, list[Record]]:
     """For each, the others that run its family with other images. One configuration cannot hold both."""
     by_family = defaultdict(list)
     for record in filter(_family, records):
@@ -177,20 +176,23 @@ def _newer_pushes(connection: Connection, record: Record) -> Iterator[tuple[str,
 
 
 def _show_list(records: list[Record], ownership: dict[Workload, Ownership], now: float) -> None:
-    headings = ["WORKLOAD", "IMAGE", "STATUS", "DRIFT", "AGE", "FINDINGS", "OWNER", "KEPT"]
-    if not any(each.kept for each in ownership.values()):
-        headings.pop()
-    rows = [_row(record, ownership[record.workload], now)[: len(headings)] for record in records]
+    headings = headings_for(ownership.values())
+    rows = [row_of(record, ownership[record.workload], now)[: len(headings)] for record in records]
     output.show(output.table(rows, headings, folding={0, 1, 5, 7}))
 
 
-def _row(record: Record, ownership: Ownership, now: float) -> list[output.Cell]:
+def headings_for(ownership: Iterable[Ownership]) -> list[str]:
+    headings = ["WORKLOAD", "IMAGE", "STATUS", "DRIFT", "AGE", "FINDINGS", "OWNER"]
+    return [*headings, "KEPT"] if any(each.kept for each in ownership) else headings
+
+
+def row_of(record: Record, ownership: Ownership, now: float) -> list[output.Cell]:
     kinds = dict.fromkeys(finding.kind for finding in record.findings)
     return [
         str(record.workload),
         output.release(record.release),
         output.coloured(record.status),
-        output.coloured(_drift(record).mark),
+        output.coloured(drift_of(record).mark),
         output.age(now - _deployed_at(record)),
         output.several(map(output.coloured, kinds)),
         output.several(owner or "-" for owner in ownership.owners.values()),
@@ -204,7 +206,7 @@ def _show_one(
     def by_container(label: str, images: Images) -> list[tuple[str, output.Cell | None]]:
         return [(label, f"{name}={image}") for name, image in sorted(images.items())]
 
-    drift, deployed_at = _drift(record), _deployed_at(record)
+    drift, deployed_at = drift_of(record), _deployed_at(record)
     rows: list[tuple[str, output.Cell | None]] = [
         ("workload", str(record.workload)),
         ("status", output.coloured(record.status)),
@@ -239,10 +241,10 @@ def _show_one(
         output.show("", title, *announce.explain(record.workload, finding).split("\n"))
 
 
-def _as_json(
+def json_of(
     record: Record, ownership: Ownership, waiting: Waiting | None, differing: list[Record]
 ) -> dict[str, object]:
-    drift = _drift(record)
+    drift = drift_of(record)
     return {
         "workload": str(record.workload),
         "status": record.status,

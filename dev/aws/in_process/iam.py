@@ -5,6 +5,8 @@ from collections.abc import Callable
 from fnmatch import translate
 from typing import Any
 
+from botocore.exceptions import ClientError
+
 from aws.sandbox.template import ACCOUNT, REGION
 from aws.services.api import Json
 
@@ -21,8 +23,9 @@ class NotAllowed(BaseException):
 
 
 class Role:
-    def __init__(self, name: str, statements: list[Json]) -> None:
-        self._name = name
+    def __init__(self, name: str, statements: list[Json], withheld: tuple[str, ...] = ()) -> None:
+        """The role lacks what is `withheld` on purpose, so a call for that is denied as on AWS."""
+        self._name, self._withheld = name, withheld
         patterns: dict[str, list[str]] = {}
         for statement in statements:
             for action in listed(statement["Action"]):
@@ -34,6 +37,8 @@ class Role:
 
     def check(self, service: str, operation: str, request: Json) -> None:
         for action, resource in _checks(service, operation, request):
+            if action in self._withheld and not self.allows(action, resource):
+                raise ClientError({"Error": {"Code": "AccessDeniedException"}}, operation)
             if not self.allows(action, resource):
                 raise NotAllowed(f"template.yaml does not allow {self._name} {action} on {resource}")
 
@@ -96,6 +101,7 @@ RESOURCES: dict[str, Callable[[Json], str | list[str]]] = {
     "events:ListTargetsByRule": _rule,
     "events:PutEvents": lambda r: [f"event-bus/{e.get('EventBusName', 'default')}" for e in r["Entries"]],
     "iam": lambda r: r["PolicyArn"],
+    "kms": lambda r: r["KeyId"],
     "lambda": _function,
     "s3": lambda r: "/".join(filter(None, [f"arn:aws:s3:::{r['Bucket']}", r.get("Key")])),
     "scheduler:GetSchedule": lambda r: f"schedule/{r['GroupName']}/{r['Name']}",

@@ -50,7 +50,8 @@ class Wiring:
         ]
         self.roles = {function: iam.Role(function, template.statements(function)) for function in functions}
         for role, policy in ((COMMAND_LINE, "CommandLinePolicy"), (READ_ONLY, "ReadOnlyPolicy")):
-            self.roles[role] = iam.Role(role, template.properties(policy)["PolicyDocument"]["Statement"])
+            statements = template.properties(policy)["PolicyDocument"]["Statement"]
+            self.roles[role] = iam.Role(role, statements, withheld=("lambda:GetFunction",))
 
     def function_named(self, name_or_arn: str) -> str:
         name = name_or_arn.rpartition(":")[2]

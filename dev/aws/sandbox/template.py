@@ -99,7 +99,8 @@ class Template:
             return node
         name = next(iter(node), "")
         if len(node) != 1 or not (name == "Ref" or name.startswith("Fn::")):
-            return {key: self.resolve(value) for key, value in node.items()}
+            resolved = {key: self.resolve(value) for key, value in node.items()}
+            return {key: value for key, value in resolved.items() if value is not _NO_VALUE}
         if name == "Fn::If":
             condition, then, otherwise = node[name]
             return self.resolve(then if self.holds(condition) else otherwise)
@@ -110,6 +111,7 @@ class Template:
             "Fn::Join": lambda given: given[0].join(given[1]),
             "Fn::Split": lambda given: given[1].split(given[0]),
             "Fn::Equals": lambda given: given[0] == given[1],
+            "Fn::And": all,
             "Fn::Not": lambda given: not given[0],
         }
         return functions[name](self.resolve(node[name]))

@@ -93,12 +93,14 @@ class Upstream:
         self.url = f"http://127.0.0.1:{port}"
         self._pool = urllib3.HTTPConnectionPool("127.0.0.1", port, maxsize=64, retries=False, timeout=900)
 
-    def ask(self, service: str, operation: str, document: Json) -> Reply:
+    def ask(
+        self, service: str, operation: str, document: Json, access_key: str = ACCESS_KEY, region: str = REGION
+    ) -> Reply:
         """A call of the front's own, to an API that speaks JSON."""
         target = f"{service_model(service).metadata['targetPrefix']}.{operation}"
         headers = {"content-type": "application/x-amz-json-1.1", "x-amz-target": target}
         signed = AWSRequest("POST", f"{self.url}/", headers, _encode(document))
-        SigV4Auth(Credentials(ACCESS_KEY, ACCESS_KEY), service, REGION).add_auth(signed)
+        SigV4Auth(Credentials(access_key, ACCESS_KEY), service, region).add_auth(signed)
         return self.send(
             Request("POST", "/", {n.lower(): v for n, v in signed.headers.items()}, _encode(document))
         )

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from enum import Enum, auto
 from typing import NamedTuple
 
-_ECR_HOST = re.compile(r"(\d{12})\.dkr\.ecr\.([\w-]+)\.amazonaws\.com")
+ECR_HOST = re.compile(r"(\d{12})\.dkr\.ecr\.([\w-]+)\.amazonaws\.com")
 
 
 class Reference(NamedTuple):
@@ -22,7 +22,7 @@ class Reference(NamedTuple):
         return cls(host, repository, tag or "latest", digest)
 
     def is_in_ecr_of(self, account: str, region: str) -> bool:
-        match = _ECR_HOST.fullmatch(self.host)
+        match = ECR_HOST.fullmatch(self.host)
         return match is not None and match.groups() == (account, region)
 
 

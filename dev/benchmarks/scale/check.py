@@ -69,7 +69,7 @@ def _changed_services(count: int) -> Callable[[], object]:
 
     def work() -> None:
         with patch.object(connection, "boto3", SimpleNamespace(Session=lambda **_: session)):
-            report = check(connection.Connection(), plan_in(data), allow=[], strict=True)
+            report = check([connection.Connection()], plan_in(data), allow=[], strict=True)
         if (report.passed, report.judged) != (True, 2 * count):
             raise RuntimeError(report.verdict)
 

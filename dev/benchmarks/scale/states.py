@@ -9,7 +9,6 @@ from tempfile import TemporaryDirectory
 from aws.in_process.account import Account
 from aws.in_process.services.ecr import REGISTRY
 from aws.in_process.services.s3 import BUCKET
-from aws.in_process.wiring import wiring
 from aws.in_process.workloads import RollingService, Truth, state_resources
 from aws.services.api import Json
 
@@ -20,13 +19,15 @@ SIZES = (10, 100)
 LEEWAY = 1.3
 OTHER_RESOURCES_FOR_EACH_SERVICE = 30
 RUNS = 3
+# What the manual asks for, for the largest state.
+MEMORY = 1024
 
 
 def measure() -> Iterator[Row]:
     seconds, peaks = zip(*map(_index, SIZES), strict=True)
     title, limit = (
         f"States of {SIZES[0]} and {SIZES[1]} MB",
-        wiring().functions["index_state"]["MemorySize"] / 2,
+        MEMORY,
     )
     is_linear = seconds[1] / seconds[0] <= LEEWAY * SIZES[1] / SIZES[0]
     yield Row(f"{title}: time", "linear", f"{seconds[0]:.2f} and {seconds[1]:.2f} s of CPU", is_linear)
@@ -40,7 +41,7 @@ def measure() -> Iterator[Row]:
 
 def report(path: str, services: int) -> None:
     """The bucket is in this process too, so its copy of the state is taken off."""
-    account, body = Account(StateSources=BUCKET), Path(path).read_bytes()
+    account, body = Account(StateSources=BUCKET, IndexStateMemory=str(MEMORY)), Path(path).read_bytes()
     account.s3.store("large.tfstate", body)
     start = time.process_time()
     account.runner.invoke_async("index_state", {"scan": True})

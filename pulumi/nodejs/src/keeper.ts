@@ -69,7 +69,7 @@ export class Keeper {
       return undefined;
     }
     const last = this.state.find(args);
-    const isPlain = !args.opts.ignoreChanges?.length && !("deploymentController" in inputs);
+    const isPlain = !args.opts.ignoreChanges?.length && !("deploymentController" in inputs) && !this.resources.has(args.name);
     const ahead = isPlain ? this.ahead[`${String(last?.urn)} ${String(inputs.taskDefinition)}`] : undefined;
     const reply = ahead ?? (await this.lookup.ask(args.opts, region, await this.question(args, inputs, last)));
     if (!reply) {

@@ -62,6 +62,9 @@ export async function edited(given: unknown, path: string[], replacement: unknow
   if (name === undefined) {
     return old.isSecret || isSecret ? secret(replacement) : replacement;
   }
+  if (old.value === UNKNOWN) {
+    return given;
+  }
   const properties = (old.value ?? {}) as Properties;
   const value = { ...properties, [name]: await edited(properties[name], rest, replacement, isSecret) };
   return old.isSecret ? secret(value) : value;

@@ -64,7 +64,9 @@ class Keeper:
             return None
         opts = args.opts
         question = await self._question(args, inputs)
-        is_plain = not (opts.ignore_changes or "deploymentController" in inputs)
+        is_plain = not (
+            opts.ignore_changes or "deploymentController" in inputs or args.name in self._resources
+        )
         ahead = self._ahead.get(f"{question['last'].get('urn')} {inputs.get('taskDefinition')}")
         reply = ahead if ahead and is_plain else await self._lookup.ask(opts, region, question)
         if reply is None:

@@ -24,6 +24,8 @@ async def plain(value: Any) -> Any:
 async def edited(value: Any, path: Sequence[str], new: object, is_secret: bool) -> Any:
     """What was secret stays so."""
     was_secret = is_rpc_secret(value) or (isinstance(value, pulumi.Output) and await value.is_secret())
+    if path and await plain(value) == UNKNOWN:
+        return value
     if path:
         value = (await value.future() if isinstance(value, pulumi.Output) else unwrap_rpc_secret(value)) or {}
         new = value | {path[0]: await edited(value.get(path[0]), path[1:], new, is_secret)}

@@ -56,7 +56,7 @@ class CommandLine:
             Name=parameter["Name"], Value=parameter["Value"], Type="String", Overwrite=True
         )
 
-    def session(self, profile_name, region_name):
+    def session(self, profile_name, region_name, **_):
         self.regions.add(region_name)
         return SimpleNamespace(
             region_name=region_name or REGION,

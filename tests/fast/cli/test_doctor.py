@@ -1,3 +1,4 @@
+import gzip
 import io
 
 import pytest
@@ -7,6 +8,7 @@ from asdeployed.storage.states import States
 from aws.in_process.clutter import add_locked_bus
 from aws.services.api import AwsError
 from tests.fast.cli.terraform_json import state
+from tests.fast.support import states
 from tests.fast.support.functions import LIVE, Function
 from tests.fast.support.modules import Module
 
@@ -243,3 +245,20 @@ def test_what_is_behind_or_passed_over_is_named_with_its_error_and_cure(cli, sta
         ("warning", "ecr/app is passed over: ThrottlingException from DescribeImages."),
     ]
     assert "TrackedWorkloads" in found[1]["cure"]
+
+
+@pytest.mark.parametrize("stored", [bytes, gzip.compress])
+def test_a_state_too_large_for_the_memory_is_unknown_until_the_setting_is_raised(cli, stack, stored):
+    def mark_with(memory):
+        stack.configure(StateSources="states", IndexStateMemory=memory)
+        for _ in range(2):
+            stack.sweep()
+            stack.settle()
+        return stack.parameter("ecs/prod/large/drift")
+
+    stack.running("large", "app:1")
+    held = states.state(states.definition("large"), states.service("large"))
+    stack.s3.store("prod.tfstate", stored(held.encode() + b" " * 17 * 2**20))
+    assert mark_with("256") == "unknown"
+    assert "IndexStateMemory" in the_problem(cli, "state_access", "error")
+    assert mark_with("512") == "in_sync"

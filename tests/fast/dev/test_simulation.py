@@ -26,7 +26,7 @@ from aws.in_process.injection import Fault, FaultKind
 from aws.in_process.network import BACK_OFF
 from aws.in_process.services.ecr import MANIFEST
 from aws.in_process.services.s3 import BUCKET
-from aws.in_process.wiring import COMMAND_LINE
+from aws.in_process.wiring import COMMAND_LINE, wiring
 from aws.in_process.workloads import RollingService
 from aws.sandbox.template import ACCOUNT, REGION
 from aws.services.api import pick
@@ -164,7 +164,7 @@ def test_the_queue_agrees_with_moto_on_groups_duplicates_visibility_and_redrive(
 
 def test_the_bucket_agrees_with_moto(account, real):
     def script(aws):
-        buckets = Buckets(aws, "")
+        buckets = Buckets(aws, wiring().settings["index_state"])
         found = [buckets.download(f"s3://{BUCKET}/{key}", was_state=True) for key in ("a/1", "a/2", "none")]
         listings = [buckets.etags(source) for source in (BUCKET, f"{BUCKET}/a", f"{BUCKET}/none")]
         return [each and (each.etag, each.data) for each in found], listings

@@ -172,21 +172,19 @@ def test_a_change_that_codedeploy_cannot_ship_is_refused_in_the_preview(stack, q
     assert (reply["answer"], says in reply["message"]) == ("refused", True)
 
 
-def test_a_listener_with_several_actions_is_only_named(stack):
+def test_a_listener_is_held_only_if_it_does_no_more_than_forward(stack):
+    Web(stack).deploy_and_plan("app:2")
     pair = {"targetGroupPairInfo": {"targetGroups": [{"name": "blue"}]}}
-    group = pulumi.entry(
-        "aws:codedeploy/deploymentGroup:DeploymentGroup", "web", "id", {"loadBalancerInfo": pair}
-    )
-    actions = [
-        {"type": "authenticate-oidc"},
-        {"type": "forward", "targetGroupArn": "arn:aws:x:targetgroup/blue/1"},
-    ]
-    reply = ask(
-        stack,
-        pulumi.entry("aws:lb/listener:Listener", "web", "id", {"defaultActions": actions}),
-        related=[group],
-    )
-    assert (reply["ignore_changes"], "`defaultActions`" in reply["warnings"][0]) == (None, True)
+    held = {"loadBalancerInfo": pair, "ecsService": {"clusterName": "prod", "serviceName": "web"}}
+    group = pulumi.entry("aws:codedeploy/deploymentGroup:DeploymentGroup", "web", "id", held)
+    forward = {"type": "forward", "targetGroupArn": "arn:aws:x:targetgroup/blue/1"}
+    listener = pulumi.entry("aws:lb/listener:Listener", "web", "id", {"defaultActions": [forward]})
+    reply = ask(stack, listener, related=[group])
+    assert "green" in edits(reply)["defaultActions"][0]["targetGroupArn"]
+    assert reply["ignore_changes"] == ["defaultActions"]
+    for actions in ([{"type": "authenticate-oidc"}, forward], [forward | {"forward": {"stickiness": {}}}]):
+        reply = ask(stack, listener, {"defaultActions": actions}, related=[group])
+        assert (reply["ignore_changes"], "`defaultActions`" in reply["warnings"][0]) == (None, True)
 
 
 @pytest.mark.parametrize(
@@ -210,3 +208,44 @@ def test_a_pin_for_the_whole_program_need_not_be_in_every_task(stack, web):
     stack.deploy("web", "app:2")
     assert image_in(ask(stack, task(), related=web, options={"pinned_containers": ["agent"]})) == "app:2"
     assert image_in(ask(stack, task(), related=web, options={"pinned_containers": ["app"]})) == "app:1"
+
+
+@pytest.mark.parametrize("ignored", ["*", "sourceConfiguration"])
+def test_an_image_that_the_program_would_ignore_is_refused(stack, ignored):
+    source = {"ImageRepository": {"ImageIdentifier": "app:1", "ImageRepositoryType": "ECR_PUBLIC"}}
+    arn = stack.client("apprunner").create_service(ServiceName="site", SourceConfiguration=source)["Service"][
+        "ServiceArn"
+    ]
+    stack.settle()
+    inputs = {"serviceName": "site", "sourceConfiguration": {"imageRepository": {"imageIdentifier": "app:1"}}}
+    site = pulumi.entry("aws:apprunner/service:Service", "site", arn, inputs, {"arn": arn})
+    assert ask(stack, site, ignoring=[ignored])["answer"] == "decided"
+    assert (
+        ask(stack, site, ignoring=[ignored], own_options={"image_overrides": {"main": "app:2"}})["code"]
+        == "ignored"
+    )
+
+
+def test_a_refresh_does_not_make_an_old_revision_from_elsewhere_look_new(stack, web):
+    live = stack.deploy("web", "app:2")
+    assert edits(ask(stack, service(revision=2), service()["inputs"])) == {"taskDefinition": live}
+
+
+def test_a_rollout_takes_the_options_of_the_task_definition_and_a_service_takes_no_others(stack):
+    given = Web(stack).wanted
+    checkout = service("checkout", deploymentController={"type": "CODE_DEPLOY"})
+    checkout["outputs"]["name"] = "web"
+    options = {
+        "application": "shop",
+        "deployment_group": "web",
+        "hooks": {"BeforeAllowTraffic": "smoke-test"},
+    }
+    changed = {"containerDefinitions": containers("app:1", cpu=64)}
+    decided = ask(stack, task(), changed, related=[checkout], own_options=options)["definition"]
+    question = {"definitions": [decided], "rollout_function": "rollout"}
+    request = json.loads(
+        ask(stack, checkout, {"taskDefinition": given}, **question)["companion"]["inputs"]["input"]
+    )
+    assert (request["task_definition"], request["hooks"]) == (given, options["hooks"])
+    wrong = ask(stack, checkout, {"taskDefinition": given}, own_options={"on_conflict": "ship"}, **question)
+    assert "Give it to its task definition, web" in wrong["message"]

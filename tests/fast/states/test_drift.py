@@ -532,7 +532,7 @@ def test_an_unreadable_state_is_unknown_never_empty(stack, bucket, body, reason)
 
 def test_an_oversized_state_is_unknown(stack, bucket, monkeypatch):
     bucket.write(state(*PINNED))
-    monkeypatch.setattr(buckets, "MAX_BYTES", 100)
+    monkeypatch.setattr(buckets, "most_bytes", lambda _: 100)
     bucket.write(state(*PINNED, serial=2))
     assert mark(stack) == "unknown"
     assert "larger than" in stack.item().drift.reason

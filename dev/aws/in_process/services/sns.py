@@ -10,7 +10,7 @@ class Sns:
         self.published: list[Json] = []
 
     def publish(self, request: Json) -> Json:
-        if len(request["Subject"]) >= 100 or len(request["Message"].encode()) > MESSAGE_BYTES:
+        if len(request.get("Subject", "")) >= 100 or len(request["Message"].encode()) > MESSAGE_BYTES:
             raise AwsError("InvalidParameter", "The subject or the message is too long.")
         self.published.append(request)
         return {}

@@ -2,10 +2,11 @@
 
 from importlib import import_module
 
-from . import balancers, iam, layers
+from . import balancers, buckets, iam, layers
 
 app = import_module("ministack.app")
 balancers.install()
+buckets.install()
 iam.install()
 layers.install()
 app.main()

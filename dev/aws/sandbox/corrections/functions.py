@@ -2,12 +2,14 @@
 
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from asdeployed.model.documents import text_at
 from aws.services import function_events
 from aws.services.api import AwsError, Json
-from aws.services.images import Reference
+from aws.services.images import ECR_HOST, Reference
 from aws.services.provisioned_concurrency import ProvisionedConcurrency
 from aws.services.world import World
 
+from ..environment import ACCOUNT, REGION
 from ..upstream import Reply, Request, Upstream
 
 
@@ -28,7 +30,7 @@ class Corrections:
         reply = self._upstream.send(request)
         version = reply.json()
         if version.get("PackageType") == "Image":
-            name = version["FunctionName"]
+            name = _unqualified(version)
             self._digests[name, version["Version"]] = self._digests.get((name, "$LATEST"), "")
         return self._announced("PublishVersion", self._with_digests(reply))
 
@@ -98,15 +100,25 @@ class Corrections:
     def _set_code(self, action: str, request: Request, image: str | None) -> Reply:
         if not image:
             return self._announced(action, self._upstream.send(request))
-        digest = self._world.digest(image, about=image)
+        digest = self._world.digest(image, about=image) or self._digest_elsewhere(image)
         if not digest:
             message = f"Source image {image} does not exist. Provide a valid source image."
             raise AwsError("InvalidParameterValueException", message)
         reply = self._upstream.send(request)
         if reply.ok and not request.json().get("DryRun"):
             for version in ("$LATEST", reply.json()["Version"]):
-                self._digests[reply.json()["FunctionName"], version] = digest
+                self._digests[_unqualified(reply.json()), version] = digest
         return self._announced(action, self._with_digests(reply))
+
+    def _digest_elsewhere(self, image: str) -> str:
+        """In another account's or region's registry. An account's number is its root's key."""
+        reference = Reference.parse(image)
+        found = ECR_HOST.fullmatch(reference.host)
+        if not found or reference.is_in_ecr_of(ACCOUNT, REGION):
+            return ""
+        asked = {"repositoryName": reference.repository, "imageIds": [{"imageTag": reference.tag}]}
+        reply = self._upstream.ask("ecr", "BatchGetImage", asked, found[1], found[2])
+        return text_at(reply.json(), "images", 0, "imageId", "imageDigest")
 
     def _announced(self, action: str, reply: Reply) -> Reply:
         if reply.ok:
@@ -131,7 +143,11 @@ class Corrections:
     def _digest(self, configuration: Json) -> str | None:
         if configuration.get("PackageType") != "Image":
             return None
-        return self._digests.get((configuration["FunctionName"], configuration["Version"]))
+        return self._digests.get((_unqualified(configuration), configuration["Version"]))
+
+
+def _unqualified(configuration: Json) -> str:
+    return ":".join(configuration["FunctionArn"].split(":")[:7])
 
 
 def _path(request: Request) -> list[str]:

@@ -39,6 +39,8 @@ class Settings:
     state_role_arn: str = ""
     index_state_function: str = ""
     sweep_function: str = ""
+    chat_topic_arn: str = ""
+    memory_megabytes: int = 0
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> "Settings":
@@ -62,6 +64,8 @@ class Settings:
             state_role_arn=environment.get("STATE_ROLE_ARN", ""),
             index_state_function=environment.get("INDEX_STATE_FUNCTION", ""),
             sweep_function=environment.get("SWEEP_FUNCTION", ""),
+            chat_topic_arn=environment.get("CHAT_TOPIC_ARN", ""),
+            memory_megabytes=int(environment.get("MEMORY_MEGABYTES", 0)),
         )
 
     def tracks(self, workload: Workload) -> bool:

@@ -11,7 +11,16 @@ from asdeployed.aws.clock import Clock
 from asdeployed.aws.errors import AWS_ERRORS, THROTTLED, error_code, is_transient
 from asdeployed.aws.request_parsing import BadRequest
 from asdeployed.decisions.sources import CannotTell
-from asdeployed.lookup import alias, alias_move, deployed, placement, pulumi, questions, registration
+from asdeployed.lookup import (
+    alias,
+    alias_move,
+    deployed,
+    function_image,
+    placement,
+    pulumi,
+    questions,
+    registration,
+)
 from asdeployed.lookup.observer import Busy, Observer
 from asdeployed.model.documents import text_at
 from asdeployed.model.ids import BadWorkload
@@ -59,6 +68,8 @@ class Lookup:
                 return alias.what_alias_serves(self.aws, self.observer, question)
             case questions.MayAliasMove():
                 return alias_move.may_alias_move(self.aws, self.observer, question)
+            case questions.WhichImage():
+                return function_image.which_image(self.aws, question)
             case questions.WhatToGive():
                 return pulumi.what_to_give(self.aws, self.observer, question)
 

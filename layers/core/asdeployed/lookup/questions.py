@@ -141,6 +141,12 @@ class HasPlacement:
 
 
 @dataclass(frozen=True)
+class WhichImage:
+    function: str
+    qualifier: str = ""
+
+
+@dataclass(frozen=True)
 class WhatToGive:
     """One resource of a Pulumi program. Its inputs and its state are as Pulumi spells them."""
 
@@ -163,7 +169,7 @@ class WhatToGive:
 
 Question = (
     WhatIsDeployed | WhatToRegister | IsAsPlanned | HasPlacement | WhatAliasServes | MayAliasMove | WhatToGive
-)
+) | WhichImage
 _QUESTIONS: dict[str, type[Question]] = {
     "deployed": WhatIsDeployed,
     "registration": WhatToRegister,
@@ -172,6 +178,7 @@ _QUESTIONS: dict[str, type[Question]] = {
     "alias": WhatAliasServes,
     "alias_move": MayAliasMove,
     "pulumi": WhatToGive,
+    "function_image": WhichImage,
 }
 
 

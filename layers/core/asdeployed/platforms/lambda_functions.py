@@ -107,7 +107,11 @@ class LambdaFunctions(Platform):
         EventSource("aws.lambda", calls=("CreateFunction2*", "UpdateFunctionCode*", "DeleteFunction2*")),
         STATE_EVENTS,
     )
-    actions = Actions(observe=("lambda:GetFunction",), survey=("lambda:ListFunctions",))
+    actions = Actions(
+        observe=("lambda:GetFunction",),
+        survey=("lambda:ListFunctions",),
+        module=("lambda:GetFunctionConfiguration",),
+    )
     rates = {"lambda": Rates(sweep=3, command_line=5)}
     resources = (FUNCTION,)
 

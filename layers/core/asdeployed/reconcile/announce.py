@@ -10,6 +10,7 @@ from asdeployed.model.ids import Workload
 from asdeployed.model.records import PULUMI, Finding, FindingKind
 from asdeployed.model.times import format_time
 from asdeployed.model.wording import for_pulumi, is_pulumis
+from asdeployed.reconcile import chat
 
 SOURCE = "asdeployed"
 EVENT_FORMAT = 1
@@ -88,6 +89,11 @@ class Announcer:
     def finding(self, workload: Workload, finding: Finding) -> None:
         title = headline(workload, finding)
         self._send(title, explain(workload, finding), "Finding", _detail(workload, finding))
+        details = {name: chat.quoted(value) for name, value in finding.details.items()}
+        # The id is safe, and the words have it in a command.
+        self._chat(
+            _chat_headline(workload, finding), [_words(finding)[1].format(workload=workload, **details)]
+        )
 
     def summary(self, findings: Sequence[tuple[Workload, Finding]]) -> None:
         counts = Counter(finding.kind.value for _, finding in findings)
@@ -98,6 +104,18 @@ class Announcer:
         listed = [{"id": f.id, "kind": f.kind, "workload": str(workload)} for workload, f in shown]
         title = "found " + ", ".join(f"{count} {kind}" for kind, count in sorted(counts.items()))
         self._send(title, "\n\n".join(paragraphs), "Summary", {"counts": counts, "findings": listed})
+        self._chat(title, [_chat_headline(*each) for each in findings])
+
+    @property
+    def _where(self) -> str:
+        here = self._settings.account_region
+        return f"Stack {self._settings.stack}, account {here.account}, {here.region}"
+
+    def _chat(self, title: str, lines: list[str]) -> None:
+        if topic := self._settings.chat_topic_arn:
+            self._aws.sns.publish(
+                TopicArn=topic, Message=chat.notification(f"asdeployed: {title}", lines, self._where)
+            )
 
     def _send(self, title: str, text: str, detail_type: str, detail: dict[str, object]) -> None:
         settings, here = self._settings, self._settings.account_region
@@ -105,15 +123,19 @@ class Announcer:
         self._aws.sns.publish(
             TopicArn=settings.topic_arn,
             Subject=f"asdeployed: {title}"[:99],
-            Message=f"asdeployed: {title}\n\n{text}\n\n"
-            f"Stack {settings.stack}, account {here.account}, {here.region}",
+            Message=f"asdeployed: {title}\n\n{text}\n\n{self._where}",
         )
-        body = json.dumps({"format": EVENT_FORMAT, "prefix": settings.prefix, **detail})
+        place = {"account": here.account, "region": here.region}
+        body = json.dumps({"format": EVENT_FORMAT, "prefix": settings.prefix, **place, **detail})
         reply = self._aws.events.put_events(
             Entries=[{"Source": SOURCE, "DetailType": detail_type, "Detail": body}]
         )
         if reply["FailedEntryCount"]:
             raise NotAnnounced(reply["Entries"][0].get("ErrorCode"))
+
+
+def _chat_headline(workload: Workload, finding: Finding) -> str:
+    return _words(finding)[0].format(workload=chat.quoted(workload, longest=150))
 
 
 def _detail(workload: Workload, finding: Finding) -> dict[str, object]:

@@ -131,7 +131,7 @@ class _Rollout:
         cure = (
             "Apply again: that starts no second deployment."
             if transient
-            else "Check the deployment group, and the policies on the rollout function's role."
+            else "Check that the stack's RolloutGroups covers the deployment group, and the function's role."
         )
         return RolloutRefused(
             f"The rollout function got {error_code(error)} from {operation}.{started} {cure}"

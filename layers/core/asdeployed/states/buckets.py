@@ -12,8 +12,9 @@ from botocore.exceptions import ClientError
 
 from asdeployed.aws.clients import Aws
 from asdeployed.aws.errors import error_code, is_transient
+from asdeployed.aws.settings import Settings
 from asdeployed.states.resources import Unreadable
-from asdeployed.states.state import MAX_BYTES, TOO_LARGE, NotAState
+from asdeployed.states.state import NotAState, most_bytes, too_large
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client
@@ -61,9 +62,10 @@ def likelihood(location: str) -> int:
 
 
 class Buckets:
-    def __init__(self, aws: Aws, role_arn: str) -> None:
+    def __init__(self, aws: Aws, settings: Settings) -> None:
         self._aws = aws
-        self._role_arn = role_arn
+        self._role_arn = settings.state_role_arn
+        self.most_bytes = most_bytes(settings.memory_megabytes)
 
     def etags(self, source: str) -> dict[str, str]:
         """By location. Raises BucketRefused."""
@@ -96,8 +98,10 @@ class Buckets:
                 looks_like_one = _STARTS_LIKE_A_STATE.match(head)
                 if not (was_state or likelihood(location) == LIKELY or looks_like_one):
                     return Download(etag, written_at, problem=NotAState())
-                if reply["ContentLength"] > MAX_BYTES:
-                    return Download(etag, written_at, problem=Unreadable(TOO_LARGE))
+                if reply["ContentLength"] > self.most_bytes:
+                    return Download(
+                        etag, written_at, problem=too_large(self.most_bytes, reply["ContentLength"])
+                    )
                 return Download(etag, written_at, head + body.read())
             finally:
                 body.close()

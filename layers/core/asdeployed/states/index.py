@@ -28,9 +28,11 @@ class StateIndex:
     """The kinds of workload that were looked for."""
 
 
-def index_state(data: bytes, location: str, prefix: str, account_region: AccountRegion) -> StateIndex:
+def index_state(
+    data: bytes, location: str, prefix: str, account_region: AccountRegion, most_bytes: int | None = None
+) -> StateIndex:
     """Raises Unreadable. Resources in another account or region are left out."""
-    state = parse_state(data)
+    state = parse_state(data, most_bytes)
     reads = Reads(state.resources, prefix)
     definitions = Definitions(
         each for each in state.resources if account_region.holds(text_at(each.attributes, "arn"))

@@ -18,7 +18,7 @@ from asdeployed.platforms import is_known, task_definitions
 from asdeployed.states.buckets import LIKELY, BucketRefused, Buckets, Download, is_watched, likelihood
 from asdeployed.states.index import StateIndex, index_state
 from asdeployed.states.resources import Unreadable
-from asdeployed.states.state import NotAState
+from asdeployed.states.state import NeedsMemory, NotAState
 from asdeployed.storage.codec import decode
 from asdeployed.storage.queue import Queue
 from asdeployed.storage.records import Records
@@ -53,7 +53,7 @@ class Indexer:
         self._states = States(table)
         self._records = Records(table)
         self._queue = Queue(aws, settings.queue_url)
-        self._buckets = Buckets(aws, settings.state_role_arn)
+        self._buckets = Buckets(aws, settings)
         self._deduplication_key = deduplication_key
         self._requests_left = REQUESTS_PER_INVOCATION
 
@@ -112,6 +112,8 @@ class Indexer:
             return self._store(
                 replace(entry, is_state=True), self._parse(location, download), download.written_at
             )
+        except NeedsMemory as error:
+            return self._store_unreadable(replace(entry, is_state=True, etag=""), str(error))
         except Unreadable as error:
             if isinstance(error, NotAState) and not entry.is_state and likelihood(location) < LIKELY:
                 return self._store(entry, StateIndex())
@@ -120,7 +122,13 @@ class Indexer:
     def _parse(self, location: str, download: Download) -> StateIndex:
         if download.problem:
             raise download.problem
-        return index_state(download.data, location, self._settings.prefix, self._settings.account_region)
+        return index_state(
+            download.data,
+            location,
+            self._settings.prefix,
+            self._settings.account_region,
+            self._buckets.most_bytes,
+        )
 
     def _store(self, entry: StateEntry, index: StateIndex | None, written_at: float = 0) -> None:
         declarations = [

@@ -30,7 +30,7 @@ class Scan:
         self._seconds_left = seconds_left
         self._table = Table(aws, settings.table)
         self._states = States(self._table)
-        self._buckets = Buckets(aws, settings.state_role_arn)
+        self._buckets = Buckets(aws, settings)
         self._entries = {e.location: e for e in self._states.entries() if not e.location.startswith(PUSHED)}
         self._etags: dict[str, str] = {}
         self._refusals: dict[str, str] = {}

@@ -11,10 +11,12 @@ from asdeployed.states.compression import uncompressed
 from asdeployed.states.pulumi import checkpoint
 from asdeployed.states.resources import State, Unreadable, bears_on_images
 
-MAX_BYTES = 100 * 1024 * 1024
+MEGABYTE = 1024 * 1024
+MAX_BYTES = 100 * MEGABYTE
 # Bounds the memory that parsing takes. A real state of the largest size has under half as many.
 MAX_CONTAINERS = 8_000_000
-TOO_LARGE = "it is larger than 100 MB. Split the configuration"
+# Parsing takes up to six times a state's size, on top of the function's own memory.
+_OWN_MEGABYTES, _FOR_EACH_BYTE = 128, 8
 PARAMETER = "aws_ssm_parameter"
 READ_TYPES = (PARAMETER, "aws_ssm_parameters_by_path", "aws_lambda_invocation", "aws_arn")
 
@@ -23,12 +25,34 @@ class NotAState(Unreadable):
     """Some other file."""
 
 
-def parse_state(data: bytes) -> State:
-    data = uncompressed(data, MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise Unreadable(TOO_LARGE)
-    if data.count(b"{") + data.count(b"[") > MAX_CONTAINERS:
+class NeedsMemory(Unreadable):
+    """With more, it could be read as it is."""
+
+
+def most_bytes(memory_megabytes: int) -> int:
+    """Of a state that a function with so much memory can read."""
+    return min(MAX_BYTES, (memory_megabytes - _OWN_MEGABYTES) * MEGABYTE // _FOR_EACH_BYTE)
+
+
+def too_large(most: int, size: int = 0) -> Unreadable:
+    if most < MAX_BYTES and size <= MAX_BYTES:
+        return NeedsMemory(
+            f"it is larger than the {most // MEGABYTE} MB that the stack has memory for. Raise the stack's "
+            "IndexStateMemory to 1024"
+        )
+    return Unreadable("it is larger than 100 MB. Split the configuration")
+
+
+def parse_state(data: bytes, most: int | None = None) -> State:
+    """`most` lowers the limit on its size."""
+    most = most or MAX_BYTES
+    data = uncompressed(data, most + 1)
+    if len(data) > most:
+        raise too_large(most, len(data))
+    if (parts := data.count(b"{") + data.count(b"[")) > MAX_CONTAINERS:
         raise Unreadable("it has too many parts to read. Split the configuration")
+    if parts > MAX_CONTAINERS * most / MAX_BYTES:
+        raise too_large(most)
     try:
         document = json.loads(data, object_hook=_shrink)
     except (ValueError, RecursionError) as error:

@@ -11,6 +11,7 @@ from asdeployed.lookup.observer import Observer
 from asdeployed.lookup.questions import Conflicts, Images, Names, WhatToGive
 from asdeployed.model.documents import text_at
 from asdeployed.model.ids import Workload
+from asdeployed.model.notes import Refused
 from asdeployed.rollout.request import Hooks, Wait
 from asdeployed.states.declarations import declared_by
 from asdeployed.states.pulumi.checkpoint import object_at, resource_of
@@ -76,7 +77,7 @@ class Given:
     ahead: dict[str, "Given"] = field(default_factory=dict)
     """Replies that spare a preview its question about a service, by its URN and its `taskDefinition`.
 
-    They hold only for one with no `ignoreChanges` or `deploymentController`.
+    They hold only for one with no options, `ignoreChanges` or `deploymentController`.
     """
 
 
@@ -121,6 +122,16 @@ class Asked:
         if name not in ours and former in ours:
             return Companion(token, name, ours[former], [former])
         return Companion(token, name, ours.get(name, {}))
+
+    def require_not_ignored(self, path: tuple[str, ...]) -> None:
+        """For what is about to ship. Ignoring just that is undone, but not ignoring more."""
+        around = {"*", '["*"]', *(".".join(path[:length]) for length in range(1, len(path)))}
+        if ignored := sorted(around & self.question.ignoring):
+            raise Refused(
+                "ignored",
+                f"It has a change of `{path[-1]}` to ship, which `{ignored[0]}` in its `ignoreChanges` "
+                "would drop. Ignore less, or name it in `unprotected`.",
+            )
 
     def ignoring(self, paths: list[str], instead_of: tuple[str, ...]) -> list[str]:
         """The program's own ignoring of what we manage would keep its changes from shipping."""

@@ -8,7 +8,7 @@ from asdeployed.lookup.pulumi.asked import Asked, Edit, Given, is_known, workloa
 from asdeployed.model.documents import dig, text_at
 from asdeployed.model.notes import Refused
 from asdeployed.platforms.base import MAIN
-from asdeployed.states.pulumi.spelling import APP_RUNNER, FUNCTION, NOT_KNOWN
+from asdeployed.states.pulumi.spelling import APP_RUNNER, FUNCTION, NOT_KNOWN, is_secret
 
 
 @dataclass(frozen=True)
@@ -57,10 +57,18 @@ def decide(asked: Asked) -> Given:
     found = images.find(asked, workload, {MAIN: declared}, previous)
     image, variables = found["use"][MAIN], found["environment"].get(MAIN, {})
     edits = [Edit(kind.image, image), *(Edit((*kind.variables, k), v, True) for k, v in variables.items())]
-    ignored = []
+    ignored, warnings = [], found["warnings"]
     if found["answer"] == "present" and former == workload:
         if found["images"].get(MAIN) != image:
+            asked.require_not_ignored(kind.image)
             _require_seen(asked, kind, workload, image)
+            if any(
+                is_secret(dig(asked.last, "outputs", *kind.image[:n])) for n in range(1, len(kind.image) + 1)
+            ):
+                warnings.append(
+                    "A secret hides which image the state holds. If this update leaves the resource "
+                    f"unchanged, it has not got {image}: run `pulumi refresh`, and then `pulumi up`."
+                )
         elif _are_unchanged(asked, kind.sent_with, edits):
             is_whole = variables and _are_unchanged(asked, kind.variables[:1], edits)
             ignored = [path, kind.variables[0]] if is_whole else [path]
@@ -68,7 +76,7 @@ def decide(asked: Asked) -> Given:
         edits,
         asked.ignoring(ignored, (path,)),
         companion=images.memory_for(asked, workload, found["memory"], fixed),
-        warnings=found["warnings"],
+        warnings=warnings,
     )
 
 

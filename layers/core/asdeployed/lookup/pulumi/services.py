@@ -1,8 +1,9 @@
 """An ECS service: whether it stays on its revision, or which one it gets."""
 
 from dataclasses import dataclass, replace
+from math import inf
 
-from asdeployed.aws.request_parsing import parse_request
+from asdeployed.aws.request_parsing import BadRequest, parse_request
 from asdeployed.decisions.recheck import Verdict
 from asdeployed.decisions.replacements import replaced_images
 from asdeployed.decisions.sources import CannotTell, Deployed
@@ -23,6 +24,7 @@ from asdeployed.storage.codec import decode
 from asdeployed.task_definitions.comparison import CONTAINERS, differences
 
 REVISION = "taskDefinition"
+_OF_A_ROLLOUT = {"application", "deployment_group", "hooks", "wait_seconds"}
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,17 @@ def decide(asked: Asked) -> Given:
         warning = "It is not protected, since its task definition is not one that this program protects."
         if REVISION in asked.question.ignoring:
             return Given(warnings=[warning])
-        choice = replace(_from_elsewhere(asked, workload), warning=warning)
+        choice = _from_elsewhere(asked, workload)
+        choice = replace(choice, warning=warning + choice.warning)
     elif workload and (use := definition.uses.get(str(workload))):
         choice = _as_decided(asked, workload, definition, use)
     else:
         choice = _newly_given(asked, workload, definition)
 
+    if definition:
+        asked = _with_options_of(asked, definition)
+    if choice.live not in (None, choice.revision):
+        asked.require_not_ignored((REVISION,))
     given = Given(
         edits=[] if choice.revision == NOT_KNOWN else [Edit((REVISION,), _so_that_it_is_sent(asked, choice))],
         ignore_changes=asked.ignoring([REVISION] if choice.revision == choice.live else [], (REVISION,)),
@@ -56,6 +63,15 @@ def decide(asked: Asked) -> Given:
     if workload and codedeploy.controls(asked):
         return codedeploy.with_rollout(asked, given, workload, choice.revision, choice.live)
     return given
+
+
+def _with_options_of(asked: Asked, definition: Decided) -> Asked:
+    own = asked.question.own_options
+    if asked.question.name != definition.name and (unused := sorted(own.keys() - _OF_A_ROLLOUT)):
+        raise BadRequest(
+            f"{unused[0]} has no effect on a service. Give it to its task definition, {definition.name}."
+        )
+    return replace(asked, question=replace(asked.question, own_options=definition.options | own))
 
 
 def _named(asked: Asked) -> Workload | None:
@@ -98,7 +114,7 @@ def _registered(asked: Asked, definition: Decided, live: str | None) -> Choice:
     arn, wanted = revision["taskDefinitionArn"], {**revision, CONTAINERS: definition.containers}
     if live and arn == definition.last_revision and differences(wanted, revision, task_definitions.model()):
         why = f"Its task definition, {definition.name}, was left out of this update, so it stays as it is."
-        return Choice(live, live, f"{why} With --target, name both.")
+        return Choice(live, live, f"{why} With --target, name it and the resources of ours beside them.")
     if replaced := replaced_images(definition.images, {e["name"]: e["image"] for e in revision[CONTAINERS]}):
         raise Refused(
             "stale_revision",
@@ -158,8 +174,10 @@ def _from_elsewhere(asked: Asked, workload: Workload | None) -> Choice:
     live = deployed.release.task_definition if deployed and deployed.is_live else None
     if not (deployed and live and given):
         return Choice(given or NOT_KNOWN, live)
-    if given == text_at(asked.last, "inputs", REVISION) and revision_of(given):
-        return Choice(live, live)
+    # A refresh overwrites the last input, and then only its number shows that it is nothing new.
+    is_older = family_of(given) == family_of(live) and (revision_of(given) or inf) < (revision_of(live) or 0)
+    if is_older or (given == text_at(asked.last, "inputs", REVISION) and revision_of(given)):
+        return Choice(live, live, f" It stays on {name_of(live)}.")
     arn, images = task_definitions.describe(asked.aws, given)
     if replaced := replaced_images(deployed.release.images, images):
         raise Refused(

@@ -41,6 +41,8 @@ class Decided:
 
     name: str
     family: str
+    options: dict[str, Any]
+    """Its own, of which its services take those for a rollout."""
     last_revision: str = ""
     uses: dict[str, Use] = field(default_factory=dict)
     containers: list[dict[str, Any]] = field(default_factory=list)
@@ -67,7 +69,9 @@ def decide(asked: Asked) -> Given:
     first = workloads[0] if workloads else asked.options.previous_workload or f"ecs-family/{family or 'new'}"
     if not (family and asked.known(CONTAINERS)):
         memory = images.memory_for(asked, first, None, frozenset(asked.options.image_overrides))
-        decided = Decided(asked.question.name, family, uses=dict.fromkeys(workloads, Use(None)))
+        decided = Decided(
+            asked.question.name, family, asked.question.own_options, uses=dict.fromkeys(workloads, Use(None))
+        )
         return Given(edits, asked.ignoring([], (CONTAINERS,)), companion=memory, definition=encode(decided))
 
     configured = _containers(asked)
@@ -85,6 +89,8 @@ def decide(asked: Asked) -> Given:
     _require_agreement(family, found, replies)
 
     reply, is_settled = replies[first], all(each["live_is_as_configured"] for each in replies.values())
+    if asked.last and not is_settled:
+        asked.require_not_ignored((CONTAINERS,))
     wanted = json.loads(reply["container_definitions"])
     edits += [_containers_edit(asked, configured, wanted), *_owned_fields(asked, reply)]
     after = _registered_after(asked, None if workloads or is_settled else found[first]["task_definition"])
@@ -105,7 +111,11 @@ def decide(asked: Asked) -> Given:
         ["tags"] if after != text_at(asked.last, "inputs", "tags", _AFTER) else [],
         memory,
         [*found[first]["warnings"], *reply["warnings"]],
-        encode(Decided(asked.question.name, family, last_revision, uses, wanted, meant)),
+        encode(
+            Decided(
+                asked.question.name, family, asked.question.own_options, last_revision, uses, wanted, meant
+            )
+        ),
         _ahead(services, uses, last_revision) if asked.question.is_preview else {},
     )
 
@@ -196,7 +206,7 @@ def _require_agreement(
                 f"{first} and {other} share the family {family}, and are deployed differently: with "
                 f"{describe_images(found[first]['images'])} and with "
                 f"{describe_images(found[other]['images'])}. Deploy them alike, or give each a task "
-                "definition of its own.",
+                "definition of its own, with the options `cluster` and `service`.",
             )
 
 

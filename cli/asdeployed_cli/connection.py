@@ -11,6 +11,7 @@ from typing import Any, Generic, TypeVar
 
 import boto3
 import botocore.session
+from botocore.exceptions import ClientError
 from botocore.loaders import Loader, create_loader
 
 from asdeployed.aws.clients import Aws
@@ -26,7 +27,7 @@ from asdeployed.storage.parameters import Parameters
 from asdeployed.storage.records import Records
 from asdeployed.storage.states import States
 from asdeployed.storage.table import Table
-from asdeployed_cli.failures import NO_REGION, Failure
+from asdeployed_cli.failures import NO_REGION, Failure, is_denied
 from asdeployed_cli.functions import FunctionsThroughLookup
 
 DEFAULT_PREFIX = "/asdeployed"
@@ -148,6 +149,10 @@ class Connection:
             return self.stack.lookup_function
         except NoStack:
             return None
+        except ClientError as error:
+            if is_denied(error):
+                return None
+            raise
 
     @_Once
     def account_region(self) -> AccountRegion:

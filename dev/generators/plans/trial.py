@@ -10,7 +10,7 @@ from functools import partial
 from subprocess import CompletedProcess
 from typing import TypeVar
 
-from aws.sandbox.client import Sandbox
+from aws.sandbox.client import Sandbox, policy
 from aws.sandbox.terraform import Terraform
 from aws.services.api import Json
 
@@ -204,7 +204,13 @@ class Trial:
         sandbox, role = self._sandbox, f"{self._name}-checks"
         keys = sandbox.credentials(role, sandbox.outputs()["ReadOnlyPolicyArn"])
         reading = partial(asdeployed, env=sandbox.env | keys)
-        findings = {WITH_STACK: self._check(reading), WITHOUT_STACK: self._check(reading, *NO_STACK)}
+        findings = {WITH_STACK: self._check(reading)}
+        # With no lookup to ask, a role needs this too, as docs/check.md lists.
+        reads_functions = policy(Action="lambda:GetFunction", Resource="*")
+        sandbox.client("iam").put_role_policy(
+            RoleName=role, PolicyName="functions", PolicyDocument=reads_functions
+        )
+        findings[WITHOUT_STACK] = self._check(reading, *NO_STACK)
         with sandbox.switched("event_history_denied", role):
             return findings | {WITH_NEITHER: self._check(reading, *NO_STACK)}
 

@@ -55,15 +55,15 @@ def test_the_file_after_the_edit(adopt, stack, name):
 
 
 ASKED = {
-    "service": {"question": "deployed", "workload": "ecs/prod/shop"},
-    "function": {"question": "deployed", "workload": "lambda/shop"},
-    "alias": {"question": "alias", "function": "shop", "alias": "live"},
+    "service": {"question": "deployed", "workload": "ecs/prod/shop", "declared": {"app": "app:0"}},
+    "function": {"question": "deployed", "workload": "lambda/shop", "declared": {"main": "app:0"}},
+    "alias": {"question": "alias", "function": "shop", "alias": "live", "move": {"published": "7"}},
 }
 
 
 @pytest.fixture
 def undo(adopt, stack, tmp_path):
-    def undone(name, text):
+    def undone(name, text, says="", **asked):
         module, source = re.search(r'module "(.+)" {\n  source = "(.+)"', text).groups()
         (tmp_path / "root" / source).mkdir(parents=True)
         changes = [
@@ -73,10 +73,10 @@ def undo(adopt, stack, tmp_path):
             for each in planned(stack, KINDS[name])
         ]
         read = data_source(
-            f"module.{module}.data.aws_lambda_invocation.deployed", input=json.dumps(ASKED[name])
+            f"module.{module}.data.aws_lambda_invocation.deployed", input=json.dumps(ASKED[name] | asked)
         )
         proposed = adopt(text, *changes, prior_state=prior_state(read), flags=["--undo"])
-        assert proposed.result == "proposed", proposed.message
+        assert (proposed.result, says in proposed.message) == ("proposed", True), proposed.message
         run("git", "apply", "--no-index", "-", cwd=proposed.root, env=os.environ, stdin=proposed.diff)
         return (proposed.root / "main.tf").read_text()
 
@@ -92,9 +92,19 @@ def test_undoing_gives_the_running_image_to_no_other_container_of_a_list(undo, s
     text = (
         (RECIPES / "service/after.tf").read_text().replace('[{ name = "app", image = var.image }]', "var.all")
     )
-    assert f'lookup({{ app = "{stack.image("1")}" }}, container.name, container.image)' in undo(
-        "service", text
-    )
+    app = f'container.image == "app:0" ? "{stack.image("1")}" : container.image'
+    assert f"lookup({{ app = {app} }}, container.name, container.image)" in undo("service", text)
+
+
+def test_undoing_leaves_one_copy_of_an_expression_to_edit(undo):
+    text = (RECIPES / "function/after.tf").read_text().replace("var.image", '"${var.repository}:0"')
+    assert undo("function", text).count('"${var.repository}:0"') == 1
+
+
+def test_undoing_says_that_a_variable_no_longer_ships_if_its_value_is_not_known(undo):
+    text = re.sub(r".*# Ignored until.*\n", "", (RECIPES / "function/after.tf").read_text())
+    undone = undo("function", text, says="does not ship", declared=None)
+    assert "var.image" not in undone
 
 
 def test_an_express_service_with_a_task_definition_of_its_own_gets_the_module_for_that(adopt, stack):

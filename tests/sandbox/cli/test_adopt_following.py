@@ -83,6 +83,8 @@ def story(sandbox, pipeline, terraform_in, tmp_path_factory):
     told.undoing = json.loads(terraform.adopt(*undo, "--write").stdout)
     terraform.apply(level="debug")
     told.undone, told.last_plan = services.running(), terraform.plan(level="debug")
+    terraform.apply(level="debug", image=images["v3"], tag="v3")
+    told.released = services.running()
     return told
 
 
@@ -128,6 +130,11 @@ def test_with_no_stack_undoing_leaves_the_same_things_running_and_an_empty_plan(
     assert story.dry_run["diff"] == story.undoing["diff"]
     assert story.undone == story.changed
     assert story.last_plan.returncode == 0, story.last_plan.stdout
+
+
+def test_after_undoing_a_new_image_in_the_variables_ships_unless_the_root_ignored_it_before(story):
+    stayed = {name for name, (tag, _) in story.released.items() if tag != "v3"}
+    assert stayed == {"split", "one", "two", "express"}
 
 
 def test_undoing_brings_back_what_was_ignored_and_leaves_nothing_of_ours(story):

@@ -23,8 +23,12 @@ _HELD = (
     "It ignores changes to what it runs, because {}, so a change of that in the configuration does not ship."
 )
 _WRITTEN = (
-    "The running images are written out, so the variables that gave the images no longer do. Give those the "
-    "running images, and put them back."
+    "The running images stand in for the configured ones until those change. Once the configuration names "
+    "what runs, you can take them out."
+)
+_FIXED = (
+    "What runs is written in the place of the expression that gave it, so a change of that expression's "
+    "variables does not ship. Give them what runs, and put it back."
 )
 _REVERTS = "After the next deploy, an apply puts back what the configuration says."
 _ONLY_DEPLOYS = (
@@ -98,15 +102,19 @@ class Undoing:
             is_held = bool(why) and (held in attempt.held or not is_ignored)
             if is_held:
                 holding.hold(survey, context, held, resource, why)
+            is_fixed = running.is_fixed(case)
             yield Outcome(
                 held,
                 Result.PROPOSED,
                 (
-                    *([_WRITTEN] if running.differs(case) else []),
+                    *([_WRITTEN] if running.differs(case) and not is_fixed else []),
                     *([] if is_ignored or is_held else [_REVERTS]),
                 ),
                 case.call,
-                limits=(_HELD.format(why),) if is_held else (),
+                limits=(
+                    *([_HELD.format(why)] if is_held else []),
+                    *([_FIXED] if is_fixed and not is_ignored else []),
+                ),
                 replaces=_bookkeeping(case, gone),
                 kept=holding.variables_of_deploys(held),
                 may_be_held=held not in attempt.held,

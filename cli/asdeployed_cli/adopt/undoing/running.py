@@ -1,6 +1,6 @@
 """The running images and versions as expressions, for a block that may serve several workloads."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,7 +10,8 @@ from asdeployed.states.markers import parsed_json
 from asdeployed_cli.adopt.estate import Held, is_family
 from asdeployed_cli.adopt.recipes.draft import Draft
 from asdeployed_cli.adopt.recipes.images import as_map
-from asdeployed_cli.hcl.expressions import call, literal, template
+from asdeployed_cli.hcl import references
+from asdeployed_cli.hcl.expressions import call, literal, operand, template
 from asdeployed_cli.hcl.graph import Node
 from asdeployed_cli.hcl.layout import assignments, braces
 from asdeployed_cli.hcl.values import written
@@ -34,15 +35,22 @@ class Case:
         return self.held.planned.configuration.calls_to(self.address)[-1].key
 
     @cached_property
-    def deployed(self) -> Images:
-        """The configured containers that run another image than the configuration gives them."""
+    def declared(self) -> Images:
+        """The images that the configuration gives. Empty if neither the plan nor the memory says."""
         plan = self.held.planned.plan
         texts = [each.attributes.get("input") for each in plan.reads if each.module == self.address]
         memories = (e for e in self.held.planned.every_change if e.after.module == self.address)
         texts += [each.before.attributes.get("insecure_value") for each in memories]
-        declared = next(filter(None, (strings_at(parsed_json(each), "declared") for each in texts)), None)
-        images = self.release.images.items()
+        return next(filter(None, (strings_at(parsed_json(each), "declared") for each in texts)), {})
+
+    @cached_property
+    def deployed(self) -> Images:
+        """The configured containers that run another image than the configuration gives them."""
+        declared, images = self.declared, self.release.images.items()
         return {name: image for name, image in images if not declared or declared.get(name, image) != image}
+
+    def standing_in(self, container: str, configured: str) -> str:
+        return _standing_in(self.deployed[container], configured, self.declared.get(container))
 
 
 @dataclass(frozen=True)
@@ -62,33 +70,45 @@ class Running:
     def differs(self, case: Case) -> bool:
         return case in self.cases and not case.release.traffic and bool(case.deployed)
 
+    def is_fixed(self, case: Case) -> bool:
+        """Whether what runs takes the place of an expression for good, since its value is not known."""
+        if case not in self.cases or not case.release.traffic:
+            return self.differs(case) and not case.declared
+        configured = self.call.block.get("bootstrap_version") or "null"
+        return bool(references.in_expression(configured)) and not _version_given(case, configured)
+
     def image(self, container: str, configured: str) -> str:
         """Both are expressions."""
-        names = {name for each in self.cases for name in each.deployed}
-        if (name := literal(container)) is not None:
-            return self._chosen(
-                {e: written(e.deployed[name]) for e in self.cases if name in e.deployed}, configured
-            )
-        if not names:
-            return configured
-        return call(
-            "lookup",
-            self._chosen({e: _map(e.deployed) for e in self.cases if e.deployed}, "{}"),
-            container,
-            configured,
-        )
+
+        def chosen(given: str) -> str:
+            if (name := literal(container)) is not None:
+                own = {e: e.standing_in(name, given) for e in self.cases if name in e.deployed}
+                return self._chosen(own, given)
+            maps = {
+                each: as_map({written(name): each.standing_in(name, given) for name in each.deployed})
+                for each in self.cases
+                if each.deployed
+            }
+            return call("lookup", self._chosen(maps, "{}"), container, given) if maps else given
+
+        return _said_once(configured, chosen)
 
     def images(self, configured: str) -> str:
-        deployed = {each: _map(each.deployed) for each in self.cases if each.deployed}
-        return call("merge", configured, self._chosen(deployed, "{}")) if deployed else configured
+        image = self.image("name", "image")
+        return (
+            configured
+            if image == "image"
+            else f"{{ for name, image in {operand(configured)} : name => {image} }}"
+        )
 
     def version(self, configured: str) -> str:
-        """The function's own stays where the alias serves it, so that Terraform goes on publishing."""
         served = {each: each.release.traffic.version for each in self.cases if each.release.traffic}
-        is_newest = configured.endswith("version") and not configured.startswith(("var.", "local."))
-        return self._chosen(
-            {e: written(own) for e, own in served.items() if not (is_newest and own == _published(e.held))},
+        was = {each: _version_given(each, configured) for each in served}
+        return _said_once(
             configured,
+            lambda given: self._chosen(
+                {e: _standing_in(own, given, was[e]) for e, own in served.items() if own != was[e]}, given
+            ),
         )
 
     def _chosen(self, values: Mapping[Case, str], otherwise: str) -> str:
@@ -125,8 +145,28 @@ class Running:
         return str(workload) if self.call.block.get("workload") else "/".join(workload.names)
 
 
-def _map(images: Images) -> str:
-    return as_map({written(name): written(image) for name, image in images.items()})
+def _standing_in(running: str, configured: str, value: str | None) -> str:
+    """What runs, for as long as the expression has that value, so that a later change of it ships."""
+    if value and references.in_expression(configured):
+        return f"{configured} == {written(value)} ? {written(running)} : {configured}"
+    return written(running)
+
+
+def _said_once(expression: str, use: Callable[[str], str]) -> str:
+    """Of two copies of more than a name, someone would edit only one."""
+    if references.alone(expression) or not references.in_expression(expression):
+        return use(expression)
+    used = use("given")
+    return expression if used == "given" else f"[for given in [{operand(expression)}] : {used}][0]"
+
+
+def _version_given(case: Case, configured: str) -> str:
+    """Empty if it is not known."""
+    if configured.endswith("version") and not configured.startswith(("var.", "local.")):
+        return _published(case.held)
+    reads = (each for each in case.held.planned.plan.reads if each.module == case.address)
+    asked = (text_at(parsed_json(each.attributes.get("input")), "move", "published") for each in reads)
+    return next(filter(None, asked), "")
 
 
 def _published(alias: Held) -> str:

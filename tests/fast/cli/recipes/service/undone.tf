@@ -1,7 +1,7 @@
 # The shop.
 resource "aws_ecs_task_definition" "web" {
   family                = var.family
-  container_definitions = jsonencode([{ name = "app", image = "123456789012.dkr.ecr.us-east-1.amazonaws.com/app:1" }])
+  container_definitions = jsonencode([{ name = "app", image = var.image == "app:0" ? "123456789012.dkr.ecr.us-east-1.amazonaws.com/app:1" : var.image }])
 
   dynamic "volume" {
     for_each = var.on ? var.volumes : []

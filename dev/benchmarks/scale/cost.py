@@ -117,7 +117,7 @@ def _bill(account: Account) -> dict[str, float]:
 
 
 def _gb_seconds(account: Account, invocation: Invocation, calls: int) -> float:
-    memory_mb: int = account.template.functions[invocation.function]["MemorySize"]
+    memory_mb = int(account.template.functions[invocation.function]["MemorySize"])
     waiting = (invocation.ended_at or invocation.deadline) - invocation.started_at
     working = calls * CPU_SECONDS_A_CALL * max(1, MB_FOR_ONE_CPU / memory_mb)
     return (waiting + working + COLD_SHARE * COLD_SECONDS) * memory_mb / 1024

@@ -55,7 +55,7 @@ def measure() -> Iterator[Row]:
     )
     used = {function: idle_mb(function) for function in CLIENTS}
     used["sweep"] += largest.sweep_mb
-    sizes = {name: spec["MemorySize"] for name, spec in wiring(EnableRollout="true").functions.items()}
+    sizes = {name: int(spec["MemorySize"]) for name, spec in wiring(EnableRollout="true").functions.items()}
     yield Row(
         f"Memory, with the sweep at {SIZES[-1]:,} services",
         "under each function's",

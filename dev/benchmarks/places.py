@@ -10,6 +10,7 @@ from aws.sandbox import lifecycle
 from aws.sandbox.commands import run
 from aws.sandbox.environment import ACCESS_KEY, ACCOUNT
 from aws.sandbox.upstream import Reply, Request, Upstream
+from benchmarks.ratios import spread
 
 PLACES, SERVICES, PAIRS = 20, 10, 5
 ROUND_TRIP = 0.1
@@ -87,8 +88,7 @@ def main() -> None:
         network.shutdown()
     one, many = (median(each) for each in zip(*pairs, strict=True))
     ratios = [many / one for one, many in pairs]
-    spread = f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
-    print(f"One place took {one:.1f} s, and {PLACES} took {many:.1f} s. The ratio is {spread}.")
+    print(f"One place took {one:.1f} s, and {PLACES} took {many:.1f} s. The ratio is {spread(ratios)}.")
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from typing import Any
 
 from aws.sandbox import lifecycle
 from aws.sandbox.client import Sandbox
+from benchmarks.ratios import spread
 from pulumi_engine.stacks import LANGUAGES, Program, Stack, engine
 
 SERVICES, PAIRS = 20, 5
@@ -57,8 +58,7 @@ def main() -> None:
             pairs = [[_seconds(*run) for run in runs] for _ in range(PAIRS)]
             plain, protected = (median(each) for each in zip(*pairs, strict=True))
             ratios = [ours / theirs for theirs, ours in pairs]
-            spread = f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
-            print(f"| {language} | {plain:.1f} s | {protected:.1f} s | {spread} |")
+            print(f"| {language} | {plain:.1f} s | {protected:.1f} s | {spread(ratios)} |")
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from aws.sandbox import lifecycle
 from aws.sandbox.client import Sandbox
 from aws.sandbox.terraform import Provider, Terraform
 from aws.sandbox.waiting import SandboxError
+from benchmarks.ratios import spread
 
 from . import plan_time
 from .outcomes import Comparison, Outcomes
@@ -75,7 +76,7 @@ def _print_timings(timings: Iterable[plan_time.Timing]) -> None:
                     timing.layout,
                     label,
                     *(f"{seconds:.1f} s" for seconds in timing.seconds(measure)),
-                    f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})",
+                    spread(ratios),
                     "met" if median(ratios) <= TARGET else "missed",
                 ]
             )

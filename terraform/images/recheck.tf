@@ -1,3 +1,9 @@
+locals {
+  # Any other workload points at a revision. A plan may move it to an older one and leave the task definition
+  # alone, and that change uses no output of this module, so withholding them would not stop it.
+  holds_its_images = contains(["apprunner", "batch", "ecs-family", "lambda"], split("/", var.workload)[0])
+}
+
 module "recheck" {
   source = "../internal/recheck"
 
@@ -8,7 +14,7 @@ module "recheck" {
     region   = var.region
     question = jsonencode(local.reply.recheck)
     refusal  = local.refusal
-    stops    = var.recheck == "always"
+    stops    = var.recheck == "always" || !local.holds_its_images
     warnings = local.warnings
     after    = var.after
 

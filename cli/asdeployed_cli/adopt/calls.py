@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from asdeployed.model.releases import Release
 from asdeployed_cli.adopt.estate import Held
-from asdeployed_cli.adopt.modules import COMPAT, twin_of
+from asdeployed_cli.adopt.modules import COMPAT, IMAGES, twin_of
 from asdeployed_cli.adopt.outcomes import Outcome, Result
 from asdeployed_cli.adopt.recipes.waiting import waiting_for
 from asdeployed_cli.adopt.sites import Site, site_at
@@ -21,6 +21,8 @@ from asdeployed_cli.hcl.references import Reference
 KEEP = {"on_conflict": '"keep"'}
 MANY = 5
 """From this many workloads in a root, one is often deployed while the root is being applied."""
+_HOLD_IMAGES = ("apprunner", "batch", "ecs-family", "lambda")
+"""For other kinds, terraform/images/recheck.tf stops the whole apply whatever it is told."""
 _HASH_OUTPUT = "lambda_function_source_code_hash"
 # Each of these gives whatever was last pushed or deployed.
 _FOLLOWING_READS = ("aws_ecr_images", "aws_ecs_container_definition", "aws_ecs_task_definition")
@@ -42,6 +44,12 @@ def complete(survey: Survey, outcomes: Sequence[Outcome]) -> list[Outcome]:
         is_crowded = is_new and any(sizes[each.held.planned.root] >= MANY for each in own)
         notes |= dict.fromkeys((each.held for each in own), tuple(_complete(survey, own, ours, is_crowded)))
     return [each.noting(*notes.get(each.held, ())) for each in outcomes]
+
+
+def _can_stop_changes_only(twin: str, outcomes: Sequence[Outcome]) -> bool:
+    if twin.startswith(COMPAT):
+        return False
+    return not twin.endswith(IMAGES) or any(each.held.workload.kind in _HOLD_IMAGES for each in outcomes)
 
 
 def _has_our_module(held: Held) -> bool:
@@ -69,7 +77,7 @@ def _complete(
     waiting = waiting_for(graph, calls, workloads, ours | holders)
     follows = [_follows_pushes(graph, each.scope, block) for each in calls]
     inputs = {**(KEEP if all(follows) else {}), **({"after": waiting.after} if waiting.after else {})}
-    if is_crowded and not twin_of(block).startswith(COMPAT):
+    if is_crowded and _can_stop_changes_only(twin_of(block), outcomes):
         # A deploy of one workload then does not stop the changes to the others.
         inputs["recheck"] = '"changes"'
     running = survey.running[outcomes[0].held]

@@ -1,5 +1,11 @@
 # dev/scripts/write_compat.py derives this file from terraform/images/recheck.tf.
 
+locals {
+  # Any other workload points at a revision. A plan may move it to an older one and leave the task definition
+  # alone, and that change uses no output of this module, so withholding them would not stop it.
+  holds_its_images = contains(["apprunner", "batch", "ecs-family", "lambda"], split("/", var.workload)[0])
+}
+
 module "recheck" {
   source = "../../internal/recheck-by-echo"
 
@@ -9,7 +15,7 @@ module "recheck" {
     stack    = module.stack.settings
     question = jsonencode(local.reply.recheck)
     refusal  = local.refusal
-    stops    = var.recheck == "always"
+    stops    = var.recheck == "always" || !local.holds_its_images
     warnings = local.warnings
     after    = var.after
 

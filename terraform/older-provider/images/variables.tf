@@ -48,7 +48,7 @@ variable "image_overrides" {
 }
 
 variable "recheck" {
-  description = "What a deploy between plan and apply stops: with \"always\" the apply, and with \"changes\" only what the plan changes with this module's outputs."
+  description = "What a deploy between plan and apply stops: with \"always\" the apply, and with \"changes\" only what the plan changes with this module's outputs. For an ECS service, a schedule or a rule, it is always the apply."
   type        = string
   default     = "always"
   nullable    = false

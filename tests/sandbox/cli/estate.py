@@ -26,6 +26,8 @@ class Estate:
         for site in self.sites:
             pipeline.deploy_apprunner(site, image, wait=False)
         self.sandbox.wait_for_rollouts(name)
+        for cluster, service in (*self.services, (name, "express")):
+            self.sandbox.wait_for_record(f"ecs/{cluster}/{service}", images=pipeline.images(cluster, service))
         for site in self.sites:
             self.sandbox.wait_for_record(f"apprunner/{site}", images={"main": image}, status="deployed")
 

@@ -136,9 +136,13 @@ def test_a_second_run_changes_nothing(story):
 
 
 def test_a_deploy_of_one_of_so_many_does_not_stop_the_changes_to_the_others(story):
-    added = story.report["diff"]
-    calls = re.findall(r"asdeployed/terraform/(?!compat)", added)
-    assert len(re.findall(r'recheck += "changes"', added)) == len(calls) > 5
+    text = b"".join(story.edited[name] for name in story.report["files"]).decode()
+    blocks = re.findall(r"^module .*?^}", text, re.MULTILINE | re.DOTALL)
+    calls = {call for call in blocks if re.search(r"asdeployed/terraform/(?!compat)", call)}
+    pointing = {call for call in calls if re.search(r'"ecs(-schedule|-rule)?/', call)}
+    assert {call for call in calls if re.search(r'recheck += "changes"', call)} == calls - pointing
+    assert len(calls - pointing) > 5
+    assert pointing
 
 
 @pytest.mark.slow

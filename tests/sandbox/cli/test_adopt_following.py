@@ -1,6 +1,7 @@
 """`adopt` where the image, the names and the revision pass through other modules, and `--undo` after it."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 from types import SimpleNamespace
@@ -25,15 +26,19 @@ class Services:
     def deploy(self, image):
         revisions = [self.pipeline.deploy(*each, image, wait=False) for each in self.plain]
         self.pipeline.deploy_express(self.name, "express", image)
-        self.sandbox.wait_for_rollouts(self.name)
+        self.settle(image)
         return revisions
 
     def roll_back(self, revisions, image):
         for each, revision in zip(self.plain, revisions, strict=True):
             self.pipeline.point(*each, revision, wait=False)
         self.pipeline.deploy_express(self.name, "express", image)
+        self.settle(image)
+
+    def settle(self, image):
+        """The module of `halves` reads its record, and stops an apply that comes before it."""
         self.sandbox.wait_for_rollouts(self.name)
-        self.sandbox.wait_for_record(f"ecs/{self.name}/express", images={"Main": image}, status="deployed")
+        self.sandbox.wait_for_record(f"ecs/{self.name}-halves/halves", images={"app": image})
 
     def running(self):
         """The tag and the level of each."""
@@ -75,7 +80,7 @@ def story(sandbox, pipeline, terraform_in, tmp_path_factory):
 
     # From here on the modules find no stack.
     for path in (root / "main.tf", root / "task/main.tf"):
-        path.write_text(path.read_text().replace("  recheck", '  prefix = "/gone"\n  recheck'))
+        path.write_text(re.sub(r"(asdeployed/terraform/.*\n)", r'\1  prefix = "/gone"\n', path.read_text()))
     told.outage = terraform.run("plan", ok=(1,)).stderr
     before, undo = files_in(root), ("--undo", "--prefix=/gone", "--json", "--var=level=debug")
     told.dry_run = json.loads(terraform.adopt(*undo).stdout)

@@ -58,7 +58,9 @@ def story(sandbox, pipeline, terraform_in, tmp_path_factory):
     told.running = running(sandbox, pipeline, name)
     told.revision = pipeline.service(name, "logged")["taskDefinition"]
     deploy(pipeline, name, third)
-    sandbox.wait_for_record(f"ecs/{name}/logged", status="deployed", images=pipeline.images(name, "logged"))
+    for service in (*SERVICES, "express"):
+        images = pipeline.images(name, service)
+        sandbox.wait_for_record(f"ecs/{name}/{service}", status="deployed", images=images)
     told.idle = terraform.plan()
     return told
 

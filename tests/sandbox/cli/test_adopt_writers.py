@@ -40,6 +40,9 @@ class Workloads:
         for site in SITES:
             self.pipeline.deploy_apprunner(f"{self.name}-{site}", image, wait=False, **added)
         self.sandbox.wait_for_rollouts(self.name)
+        for service in SERVICES:
+            images = self.pipeline.images(self.name, service)
+            self.sandbox.wait_for_record(f"ecs/{self.name}/{service}", images=images)
         for site in SITES:
             self.sandbox.wait_for_record(
                 f"apprunner/{self.name}-{site}", images={"main": image}, status="deployed"
@@ -178,11 +181,12 @@ def test_a_deploy_during_a_step_that_the_service_waits_for_stops_the_apply(story
     assert story.workloads.running("web")[0] == story.images["v5"]
 
 
-def test_a_stock_service_that_is_renamed_goes_on_following_deploys(story, pipeline):
+def test_a_stock_service_that_is_renamed_goes_on_following_deploys(story, sandbox, pipeline):
     assert story.text.count('= "cart"') == 1
     (story.terraform.directory / "main.tf").write_text(story.text.replace('= "cart"', '= "basket"'))
     story.terraform.apply("-target=module.cart")
     assert story.workloads.running("basket")[0] == story.images["v4"]
     pipeline.deploy(story.name, "basket", story.images["v5"])
+    sandbox.wait_for_record(f"ecs/{story.name}/basket", images=pipeline.images(story.name, "basket"))
     story.terraform.apply("-target=module.cart")
     assert story.workloads.running("basket")[0] == story.images["v5"]

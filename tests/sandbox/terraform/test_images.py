@@ -174,9 +174,21 @@ def test_a_saved_plan_that_leaves_the_workload_alone_never_undoes_a_deploy(servi
 
 
 @fleet.situation(alone=True)
-def test_with_recheck_on_changes_a_deploy_stops_only_a_plan_that_ships_to_the_service(service):
-    service.given["always_look_up"] = True
+def test_with_recheck_on_changes_a_deploy_stops_only_a_plan_that_ships_to_the_family(service):
+    service.given["workload"] = f"ecs-family/{service.name}"
     yield from deploys_between_plan_and_apply(service)
+
+
+@fleet.situation(alone=True)
+def test_with_recheck_on_changes_a_plan_that_only_moves_the_service_undoes_no_deploy(service):
+    service.given |= {"recheck": "changes", "always_look_up": True}
+    yield
+    service.register()
+    service.between_plan_and_apply, service.may_fail = lambda: service.deploy("v2"), True
+    outcome = yield
+    assert outcome.actions == {"aws_ecs_service": "update"}
+    assert service.tag == "v2"
+    assert "was deployed after this plan was made" in outcome.errors
 
 
 @fleet.situation(compat=True)

@@ -7,7 +7,7 @@ variable "given" {
 module "deployed" {
   source = "../../../../../terraform/images"
 
-  workload         = "ecs/${var.given.cluster}/${var.given.name}"
+  workload         = try(var.given.workload, "ecs/${var.given.cluster}/${var.given.name}")
   bootstrap_images = { for container in var.given.containers : container.name => container.image }
   prefix           = var.given.prefix
   image_overrides  = var.given.image_overrides

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from asdeployed.states.state import most_bytes
 from aws.in_process.account import Account
 from aws.in_process.services.ecr import REGISTRY
 from aws.in_process.services.s3 import BUCKET
@@ -15,33 +16,29 @@ from aws.services.api import Json
 from .memory import MB, peak_resident_mb, run_python, start_up
 from .rows import Row
 
-SIZES = (10, 100)
+SMALL = 10_000_000
+MEMORIES = (512, 1024)
+"""The default, and what the manual asks for to read the largest state."""
 LEEWAY = 1.3
 OTHER_RESOURCES_FOR_EACH_SERVICE = 30
 RUNS = 3
-# What the manual asks for, for the largest state.
-MEMORY = 1024
 
 
 def measure() -> Iterator[Row]:
-    seconds, peaks = zip(*map(_index, SIZES), strict=True)
-    title, limit = (
-        f"States of {SIZES[0]} and {SIZES[1]} MB",
-        MEMORY,
-    )
-    is_linear = seconds[1] / seconds[0] <= LEEWAY * SIZES[1] / SIZES[0]
-    yield Row(f"{title}: time", "linear", f"{seconds[0]:.2f} and {seconds[1]:.2f} s of CPU", is_linear)
-    yield Row(
-        f"{title}: peak memory",
-        f"under {limit:,.0f} MB",
-        f"{peaks[0]:.0f} and {peaks[1]:.0f} MB",
-        peaks[1] < limit,
-    )
+    small_seconds, _ = _index(SMALL, MEMORIES[0])
+    for memory in MEMORIES:
+        # The last service that is written goes a little over.
+        size = most_bytes(memory) - 100_000
+        seconds, peak = _index(size, memory)
+        title, times = f"A state of {size / MB:.0f} MB", size / SMALL
+        measured = f"{seconds / small_seconds:.1f} times the CPU for {times:.1f} times the size"
+        yield Row(f"{title}: time", "linear", measured, seconds / small_seconds <= LEEWAY * times)
+        yield Row(f"{title}: peak memory", f"under {memory:,} MB", f"{peak:.0f} MB", peak < memory)
 
 
-def report(path: str, services: int) -> None:
+def report(path: str, services: int, memory: int) -> None:
     """The bucket is in this process too, so its copy of the state is taken off."""
-    account, body = Account(StateSources=BUCKET, IndexStateMemory=str(MEMORY)), Path(path).read_bytes()
+    account, body = Account(StateSources=BUCKET, IndexStateMemory=str(memory)), Path(path).read_bytes()
     account.s3.store("large.tfstate", body)
     start = time.process_time()
     account.runner.invoke_async("index_state", {"scan": True})
@@ -53,11 +50,12 @@ def report(path: str, services: int) -> None:
     print(json.dumps([seconds, peak_resident_mb() - len(body) / MB]))
 
 
-def _index(megabytes: int) -> tuple[float, float]:
+def _index(size: int, memory: int) -> tuple[float, float]:
     with TemporaryDirectory() as directory:
         path = Path(directory) / "large.tfstate"
-        services = _write_state(path, megabytes * 1_000_000)
-        code = start_up("index_state") + f"from {__name__} import report; report({str(path)!r}, {services})"
+        services = _write_state(path, size)
+        call = f"report({str(path)!r}, {services}, {memory})"
+        code = start_up("index_state") + f"from {__name__} import report; {call}"
         seconds, peaks = zip(*(json.loads(run_python(code)) for _ in range(RUNS)), strict=True)
     return min(seconds), max(peaks)
 

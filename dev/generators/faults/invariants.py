@@ -8,7 +8,8 @@ All assume that an App Runner operation outlasts a stale read of 9 seconds. Some
 - Those in NEED_BOUNDED_STALENESS, and what the two KEEPS_LAST_IMAGES say of age: no read is more than 9
   seconds stale. The product allows for 10. A deploy that nothing saw before a deletion may be missed.
 - HEARTBEAT_IS_HONEST: where no App Runner service or job definition is recorded yet, a denial is taken to
-  mean that the account lacks that platform.
+  mean that the account lacks that platform. Two sweeps that overlap and begin within a minute count as
+  one, as when a deploy of the stack starts a sweep beside the scheduled one.
 - EVENTS_SUFFICE: no later read was stale, no parameter was edited, and no `reconcile` ran on after its
   time-out.
 - LOOKUP_GIVES_LIVE_IMAGES and LOOKUP_FINDS_WHAT_EXISTS: the call is taken to start earlier by the age of its
@@ -84,7 +85,8 @@ class InvariantChecker:
         self._records: dict[str, Record] = {}
         self._deletions: Counter[str] = Counter()
         self._findings: dict[str, tuple[Record, Finding]] = {}
-        self._swept_from: list[float] = []
+        self._sweeps: list[tuple[float, float]] = []
+        """When each began, and when its heartbeat was written."""
         self.violations: dict[Invariant, str] = {}
         account.ssm.on_change = self._parameter_changed
         account.dynamodb.on_put = self._item_put
@@ -278,9 +280,10 @@ class InvariantChecker:
 
     def _heartbeat_written(self, heartbeat: Json) -> None:
         swept_from, stale_after = (parse_time(heartbeat[key]) or 0 for key in ("swept_from", "stale_after"))
-        earlier = max((at for at in self._swept_from if at < swept_from), default=0)
-        self._swept_from.append(swept_from)
+        apart = (at for at, ended in self._sweeps if ended <= swept_from or at <= swept_from - MINUTE)
+        earlier = max((at for at in apart if at < swept_from), default=0)
         now = self._account.loop.now()
+        self._sweeps.append((swept_from, now))
         wrong = [
             played.id
             for played in self._workloads.values()

@@ -6,7 +6,7 @@ import pytest
 
 from aws.in_process.account import Account
 from aws.in_process.injection import Fault, FaultKind
-from aws.in_process.versioned_workloads import JobDefinition
+from aws.in_process.versioned_workloads import FunctionAlias, JobDefinition
 from aws.in_process.workloads import AppRunnerService, ImageFunction, RollingService
 from generators.faults.clutter import Clutter
 from generators.faults.histories import PLATFORMS, TABLE_WRITES, Action, History, Start, Step
@@ -119,6 +119,12 @@ OTHER_COINCIDENCES = {
         (Step(Action.DEPLOY, 700, deliveries=((),)),),
         (Start(has_state=False),),
         (Fault(FaultKind.DENIED, "sweep", PLATFORMS, spares=1, lasts=1500),),
+    ),
+    "an upgrade starts a sweep while the first is still running": History(
+        (Step(Action.UPGRADE, 700),),
+        (Start(AppRunnerService, has_state=False), Start(FunctionAlias, has_state=False)),
+        (Fault(FaultKind.DIES_BEFORE, "reconcile", ("apprunner.list",)),),
+        clutter=(Clutter.THROTTLED_CLUSTER,),
     ),
 }
 

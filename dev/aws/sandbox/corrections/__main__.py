@@ -2,11 +2,12 @@
 
 from importlib import import_module
 
-from . import balancers, buckets, iam, layers
+from . import balancers, buckets, connections, iam, layers
 
 app = import_module("ministack.app")
 balancers.install()
 buckets.install()
+connections.install()
 iam.install()
 layers.install()
 app.main()
